@@ -1,0 +1,32 @@
+import type { Position } from './diagnostic.js';
+import type { Float } from './value.js';
+
+/** Parsed YAML with positions. Aliases and merge keys are already expanded. */
+export type Node = ScalarNode | ListNode | MapNode;
+
+export interface ScalarNode {
+  readonly kind: 'scalar';
+  readonly value: null | boolean | number | Float | string;
+  /** The scalar as written, without quotes: `0644` where the value is 420. */
+  readonly text: string;
+  /** `unsafe` is never rendered; `vault` holds cipher text. */
+  readonly tag?: 'unsafe' | 'vault';
+  readonly at: Position;
+}
+
+export interface ListNode {
+  readonly kind: 'list';
+  readonly items: readonly Node[];
+  readonly at: Position;
+}
+
+export interface MapNode {
+  readonly kind: 'map';
+  readonly entries: ReadonlyMap<string, Entry>;
+  readonly at: Position;
+}
+
+export interface Entry {
+  readonly keyAt: Position;
+  readonly value: Node;
+}

@@ -1,0 +1,24 @@
+import type { Position } from '../document/diagnostic.js';
+import type { Layer } from '../vars/layer.js';
+
+/** Hosts and groups, whatever format declared them. */
+export interface Inventory {
+  /** The files and folders that it was read from. */
+  readonly sources: readonly string[];
+  /** Every host, in declared order. The implicit localhost is not one of them. */
+  hosts(): readonly string[];
+  has(host: string): boolean;
+  /** Each group with all its hosts, `all` and `ungrouped` among them. */
+  groups(): ReadonlyMap<string, readonly string[]>;
+  /** The groups that hold a host, directly or not, sorted and without `all`. */
+  groupsOf(host: string): readonly string[];
+  /** A host's group and host variables, lowest first. The implicit localhost has a local connection. */
+  layers(host: string): readonly Layer[];
+  /**
+   * The hosts that an Ansible pattern names; `localhost` matches even when it is not declared. A name that matches
+   * nothing is passed to `unmatched`. Bad syntax is an InputError at `at`.
+   */
+  match(pattern: string, at?: Position, unmatched?: (name: string) => void): string[];
+  /** For add_host and group_by: creates what is missing, and says whether anything was. */
+  add(host: string, groups: readonly string[], vars?: Layer, parents?: readonly string[]): boolean;
+}

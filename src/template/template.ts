@@ -1,0 +1,29 @@
+import type { Position } from '../document/diagnostic.js';
+import type { Value } from '../document/value.js';
+
+export type Dialect = 'handlebars' | 'jinja';
+
+/** The variables that a template or condition can see. */
+export interface Scope {
+  /** The resolved value, or undefined if there is no such variable. Throws if its own template fails. */
+  get(name: string): Value | undefined;
+  names(): Iterable<string>;
+  /** Folders for relative files, nearest first. Each is tried with `files/` or `templates/`, then bare. */
+  readonly searchPath: readonly string[];
+  /** Reads a controller file as text, decrypting it if it is a vault. */
+  readFile(path: string): string;
+  /** Set while the runner looks ahead: a lookup with side effects must throw instead of running. */
+  readonly speculative?: boolean;
+}
+
+/** Compiled text with `{{ }}` in it, or a compiled bare expression. Failures are thrown as InputError. */
+export interface Template {
+  readonly source: string;
+  readonly at: Position;
+  /** The top-level variable names that it reads. */
+  readonly reads: ReadonlySet<string>;
+  /** The native value if the source is exactly one expression, and text otherwise. */
+  evaluate(scope: Scope): Value;
+  /** Always text, as for a template file. */
+  render(scope: Scope): string;
+}

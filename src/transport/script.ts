@@ -1,0 +1,35 @@
+/** POSIX shell text in which every value is quoted. Build one with `sh`. */
+export class Script {
+  constructor(readonly text: string) {}
+}
+
+export type ScriptPart = string | number | Script | readonly ScriptPart[];
+
+export function quote(word: string): string {
+  if (word.includes('\0')) throw new RangeError('a shell word cannot hold a NUL character');
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/**
+ * sh`rm -f -- ${path}`: a string or number becomes one quoted word, a list becomes one word per item, and a Script
+ * goes in as it is. The literal parts are raw, so `\n` reaches the shell as written; write `\${name}` for the
+ * shell's own `${name}`.
+ */
+export function sh(literals: TemplateStringsArray, ...parts: readonly ScriptPart[]): Script {
+  let text = '';
+  literals.raw.forEach((literal, index) => {
+    const part = parts[index];
+    text += literal.replaceAll('\\${', '${') + (part === undefined ? '' : spell(part));
+  });
+  return new Script(text);
+}
+
+/** Scripts one after another; a false or undefined entry is left out. */
+export function lines(...scripts: readonly (Script | false | undefined)[]): Script {
+  return new Script(scripts.flatMap((script) => (script ? [script.text] : [])).join('\n'));
+}
+
+function spell(part: ScriptPart): string {
+  if (part instanceof Script) return part.text;
+  return typeof part === 'object' ? part.map(spell).join(' ') : quote(String(part));
+}
