@@ -1,0 +1,46 @@
+import { quote, Script } from '../../transport/script.js';
+import { TaskFailure } from '../module.js';
+
+/** Splits text into words by the shell's rules for quotes and backslashes. No other shell syntax means anything. */
+export function splitWords(text: string): string[] {
+  const piece = /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^ \t\r\n'"\\]+)/sy;
+  const words: string[] = [];
+  let word: string | undefined;
+  while (piece.lastIndex < text.length) {
+    const next = text[piece.lastIndex];
+    const match = piece.exec(text);
+    if (!match) {
+      throw new TaskFailure(next === '\\' ? 'the command ends in a backslash' : `the command has an unclosed ${next}`);
+    }
+    const [, space, single, double, escaped, plain] = match;
+    if (space === undefined) word = (word ?? '') + (single ?? escaped ?? plain ?? double?.replace(/\\(["\\])/g, '$1'));
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return word === undefined ? words : [...words, word];
+}
+
+/**
+ * One shell word in which a leading `~` or `~user` and each `$NAME` or `${NAME}` are the host's. A name that is not
+ * set there stays as written. `literal` spells everything else.
+ */
+export function expandedWord(text: string, literal: (text: string) => string = quote): Script {
+  const home = /^~(?:[A-Za-z_][\w.-]*)?(?:\/|$)/.exec(text)?.[0] ?? '';
+  const pieces = text.slice(home.length).split(/(\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\})/);
+  const spelled = pieces.map((piece, index) => {
+    if (index % 2 === 0) return piece && literal(piece);
+    const name = piece.replace(/[${}]/g, '');
+    // A closing brace cannot be escaped portably inside an expansion.
+    return piece.endsWith('}') ? `"\${${name}-$(printf %s ${quote(piece)})}"` : `"\${${name}-\\${piece}}"`;
+  });
+  return new Script(home + spelled.join('') || "''");
+}
+
+/** Like `expandedWord`, with `*`, `?` and `[...]` left for the shell to match against file names. */
+export function globWord(pattern: string): Script {
+  return expandedWord(pattern, (text) =>
+    text.replace(/(\*|\?|\[!?[\w.-]+\])|[^*?[]+|\[/g, (piece, wildcard?: string) => wildcard ?? quote(piece)),
+  );
+}
