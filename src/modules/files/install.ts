@@ -1,0 +1,123 @@
+import { randomBytes } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Input, Output } from '../../transport/connection.js';
+import { lines, Script, sh } from '../../transport/script.js';
+import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
+import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
+import { type Content, readChunks } from './content.js';
+import { type Found, parseStat, STAT_FORMAT } from './inspect.js';
+
+export interface InstallOptions extends Attributes {
+  /** A command that must accept the new file before it is put in place; `%s` stands for its path. */
+  readonly validate?: string;
+  readonly backup?: boolean;
+  readonly unsafe_writes?: boolean;
+}
+
+type Place = Pick<Found, 'target' | 'stat' | 'umask' | 'label'>;
+
+const REJECTED = 97;
+
+/**
+ * Sets `$t` to an unused name beside `path` that is removed when the script ends. The name holds the shell's
+ * process number, so what a killed run left behind can be told from another run's work and is removed too.
+ */
+export function temporaryBeside(path: string, suffix = ''): Script {
+  const folder = posix.dirname(path);
+  return sh`for t in ${folder}/.tsplay-[0-9]*-????????????*; do
+  n=\${t##*/.tsplay-}; n=\${n%%-*}
+  if [ ! -e "$t" ] && [ ! -L "$t" ]; then continue; fi
+  if [ "$n" = $$ ] || { [ ! -d "/proc/$n" ] && ! kill -0 "$n" 2>/dev/null; }; then rm -rf "$t" 2>/dev/null; fi
+done
+t=${folder}/.tsplay-$$-${randomBytes(6).toString('hex') + suffix}
+trap '[ ! -e "$t" ] && [ ! -L "$t" ] || rm -rf "$t"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
+}
+
+/**
+ * Replaces a file whole or not at all. `fill` writes the private temporary file `"$t"` and exits if it cannot.
+ * `guard` runs last before the rename.
+ */
+export function installScript(place: Place, options: InstallOptions, fill: Script, guard?: Script): Script {
+  const { target, umask } = place;
+  const old = place.stat?.kind === 'file' ? place.stat : undefined;
+  const move = sh`mv -f "$t" "$p"`;
+  return lines(
+    sh`p=${target} b=`,
+    // Programs read every file with their extension from a drop-in folder, so only a validator is given one.
+    temporaryBeside(target, options.validate ? posix.extname(target).slice(0, 32) : ''),
+    sh`umask 077; set -C; true >"$t" || exit; set +C; umask ${umask.toString(8)}`,
+    fill,
+    old && keepAttributes(old.uid, old.gid),
+    place.label !== undefined && sh`chcon ${place.label} "$t" 2>/dev/null`,
+    setAttributes(sh`"$t"`, options, finalMode(options, umask, false, old)),
+    !!options.validate && sh`${validateCommand(options.validate)} </dev/null >&2 || { echo $?; exit ${REJECTED}; }`,
+    guard,
+    options.backup &&
+      old &&
+      sh`b=$p.$$.$(date +%Y-%m-%d@%H:%M:%S)~; while [ -e "$b" ]; do b=$b~; done
+cp -p "$p" "$b" || { rm -f "$b"; exit 1; }`,
+    // Given a link to a folder, mv would move the file into that folder.
+    place.stat?.kind === 'link' && sh`[ ! -d "$p" ] || rm -f "$p" || exit`,
+    options.unsafe_writes ? sh`${move} 2>/dev/null || cat "$t" >"$p" || exit` : sh`${move} || exit`,
+    !old && sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon "$p" 2>/dev/null`,
+    !old && chcon(sh`"$p"`, options),
+    sh`printf '%s\0' "$b"; stat -c ${STAT_FORMAT} "$p"`,
+  );
+}
+
+/** Only root can give a file away, and only GNU cp carries ACLs over, so neither is a reason to fail. */
+function keepAttributes(uid: number, gid: number): Script {
+  return sh`{ [ -O "$p" ] && [ -G "$p" ] && [ -G "$t" ] || chown ${`${uid}:${gid}`} "$t" || chgrp ${gid} "$t"
+cp --attributes-only --preserve=mode,xattr "$p" "$t"; } 2>/dev/null`;
+}
+
+/** Splits the command into words as a shell would, but runs it without one, as Ansible does. */
+export function validateCommand(command: string): Script {
+  if (!command.includes('%s')) throw new TaskFailure(`validate must contain %s: ${command}`);
+  const word = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
+  if (command.replace(word, '').trim()) throw new TaskFailure(`validate has an unclosed quote: ${command}`);
+  const words = (command.match(word) ?? []).map((written) => {
+    const text = written.replace(
+      /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs,
+      (_, escaped?: string, single?: string, double?: string) =>
+        escaped ?? single ?? (double ?? '').replace(/\\(["\\])/g, '$1'),
+    );
+    const parts = text
+      .split(/(%[s%])/)
+      .map((part) => (part === '%s' ? '"$t"' : sh`${part === '%%' ? '%' : part}`.text));
+    return new Script(parts.join(''));
+  });
+  return sh`env ${words}`;
+}
+
+/** The `fill` that takes `content` from standard input. Input that was cut short has another sum. */
+export function receive(content: Content): Script {
+  return sh`cat >"$t" && s=$(sha256sum <"$t") || exit
+case $s in ${content.sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
+}
+
+export function inputOf({ from, size }: Content, host: Host): Input {
+  if (Buffer.isBuffer(from)) return from;
+  return {
+    size,
+    async *open(): AsyncIterable<Buffer> {
+      let sent = 0;
+      for await (const chunk of readChunks(from.file, size)) {
+        yield chunk;
+        sent += chunk.length;
+        host.progress(sent, size);
+      }
+    },
+  };
+}
+
+/** The result of a script from `installScript`. */
+export function installed(output: Output, path: string): Result {
+  if (output.rc === REJECTED) {
+    const stderr = output.stderr.toString().trim();
+    const details = { exit_status: Number(output.stdout.toString()), stderr };
+    throw new TaskFailure(`failed to validate the new ${path}, so it was not installed: ${stderr}`, details);
+  }
+  const [backup, stat = ''] = succeeded(output, `write ${path}`).stdout.toString().split('\0').slice(-2);
+  return { ...describe(parseStat(stat)), ...(backup ? { backup_file: backup } : {}) };
+}
