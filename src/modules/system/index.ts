@@ -1,3 +1,4 @@
 import type { Module } from '../module.js';
+import { setup } from './setup.js';
 
-export const systemModules: Module[] = [];
+export const systemModules: Module[] = [setup];
