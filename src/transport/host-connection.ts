@@ -1,0 +1,216 @@
+import {
+  type Become,
+  type Connection,
+  type LockAttempt,
+  type Output,
+  type ProbeOptions,
+  type RunOptions,
+  UnreachableError,
+} from './connection.js';
+import { type Deferred, deferred, unlessAborted } from './deferred.js';
+import type { Dial } from './link.js';
+import { Lock } from './lock.js';
+import { Pool } from './pool.js';
+import { evaluation } from './protocol.js';
+import type { Script } from './script.js';
+import { Displaced, type Shell } from './shell.js';
+
+/** How often work that is safe to repeat is tried when the connection is lost under it. */
+const ATTEMPTS = 3;
+
+interface Probe extends Deferred<Output> {
+  readonly command: string;
+  readonly become: Become | undefined;
+  readonly signal: AbortSignal | undefined;
+  losses: number;
+}
+
+/** A login that worked was lost. Unlike a failure to log in, which has had its retries, this is worth another try. */
+function isLoss(error: unknown): error is UnreachableError {
+  return error instanceof UnreachableError;
+}
+
+export class HostConnection implements Connection {
+  roundTrips = 0;
+  private pool: Pool | undefined;
+  private preparing: Promise<Pool> | undefined;
+  private dialing = new AbortController();
+  private readonly locks = new Set<Lock>();
+  private gathered: Probe[] = [];
+
+  constructor(private readonly dial: Dial) {}
+
+  async probe(script: Script, { become, env, signal }: ProbeOptions = {}): Promise<Output> {
+    signal?.throwIfAborted();
+    const probe = { ...deferred<Output>(), command: evaluation(script, env), become, signal, losses: 0 };
+    this.gather(probe);
+    return unlessAborted(probe.promise, signal);
+  }
+
+  async run(script: Script, { become, env, stdin, stdout, signal }: RunOptions = {}): Promise<Output> {
+    signal?.throwIfAborted();
+    const command = evaluation(script, env);
+    const borrowing = this.borrow(become);
+    const { pool, shell } = await unlessAborted(borrowing, signal).catch((error: unknown) => {
+      borrowing.then(
+        (late) => late.pool.giveBack(late.shell),
+        () => {},
+      );
+      throw error;
+    });
+    const abort = (): void => shell.stop(signal?.reason);
+    try {
+      signal?.throwIfAborted();
+      signal?.addEventListener('abort', abort);
+      this.roundTrips++;
+      return await shell.run(command, stdin, stdout);
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      pool.giveBack(shell);
+    }
+  }
+
+  async lock(folder: Script, name: string, holder: string, become?: Become): Promise<LockAttempt> {
+    const lock = new Lock(folder, name, holder, become);
+    const rival = await this.withPool((pool) => {
+      this.roundTrips++;
+      return lock.take(pool);
+    });
+    if (rival !== undefined) return { held: false, holder: rival };
+    this.locks.add(lock);
+    const release = (): Promise<void> => {
+      this.locks.delete(lock);
+      return lock.release();
+    };
+    return { held: true, release };
+  }
+
+  async reset(): Promise<void> {
+    this.dialing.abort(new UnreachableError('the connection was closed'));
+    this.dialing = new AbortController();
+    const { pool } = this;
+    this.pool = undefined;
+    this.preparing = undefined;
+    await pool?.close();
+  }
+
+  async close(): Promise<void> {
+    this.locks.clear();
+    for (const probe of this.gathered.splice(0)) probe.reject(new UnreachableError('the connection was closed'));
+    this.closings++;
+    await this.reset();
+  }
+
+  /** Counts calls of `close`, so that work begun before one does not connect again after it. */
+  private closings = 0;
+
+  /** A pool that is logged in and holds every lock. */
+  private connected(): Promise<Pool> | Pool {
+    if (this.preparing) return this.preparing;
+    if (this.pool && this.pool.lost === undefined && [...this.locks].every((lock) => lock.held)) return this.pool;
+    const preparing = this.prepare(this.dialing.signal).finally(() => {
+      if (this.preparing === preparing) this.preparing = undefined;
+    });
+    this.preparing = preparing;
+    return preparing;
+  }
+
+  private async prepare(signal: AbortSignal): Promise<Pool> {
+    for (let attempt = 1; ; attempt++) {
+      const pool = this.pool && this.pool.lost === undefined ? this.pool : await this.logIn(signal);
+      try {
+        await this.retakeLocks(pool);
+        return pool;
+      } catch (error) {
+        if (pool.lost === undefined || attempt === ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private async logIn(signal: AbortSignal): Promise<Pool> {
+    await this.pool?.close();
+    signal.throwIfAborted();
+    const link = await this.dial(signal);
+    if (signal.aborted) link.close();
+    signal.throwIfAborted();
+    this.pool = new Pool(link, this.dial);
+    return this.pool;
+  }
+
+  private async retakeLocks(pool: Pool): Promise<void> {
+    for (const lock of this.locks) {
+      if (lock.held) continue;
+      this.roundTrips++;
+      const rival = await lock.take(pool);
+      if (rival !== undefined) {
+        throw new UnreachableError(`the lock "${lock.name}" was lost with the connection, and is now held by ${rival}`);
+      }
+      if (!this.locks.has(lock)) await lock.release();
+    }
+  }
+
+  /** Does something that is safe to repeat, and again on a new login if this one is lost. */
+  private async withPool<T>(action: (pool: Pool) => Promise<T>): Promise<T> {
+    const { closings } = this;
+    for (let attempt = 1; ; attempt++) {
+      const pool = await this.connected();
+      try {
+        return await action(pool);
+      } catch (error) {
+        if (!isLoss(error)) throw error;
+        if (pool.lost === undefined || attempt === ATTEMPTS || closings !== this.closings) {
+          throw new UnreachableError(error.message);
+        }
+      }
+    }
+  }
+
+  private borrow(become: Become | undefined): Promise<{ pool: Pool; shell: Shell }> {
+    return this.withPool(async (pool) => ({ pool, shell: await pool.take(become) }));
+  }
+
+  private gather(probe: Probe): void {
+    if (this.gathered.push(probe) > 1) return;
+    setImmediate(() => {
+      const batches = new Map<string, Probe[]>();
+      for (const each of this.gathered.splice(0)) {
+        const key = each.become ? `${each.become.user}\0${each.become.password}` : '';
+        const batch = batches.get(key);
+        if (batch) batch.push(each);
+        else batches.set(key, [each]);
+      }
+      for (const batch of batches.values()) {
+        this.send(batch).catch((error: unknown) => {
+          for (const each of batch) each.reject(error);
+        });
+      }
+    });
+  }
+
+  private async send(batch: readonly Probe[]): Promise<void> {
+    const { closings } = this;
+    const { pool, shell } = await this.borrow(batch[0]?.become);
+    const probes = batch.filter((probe) => !probe.signal?.aborted);
+    if (probes.length > 0) {
+      this.roundTrips++;
+      const answers = shell.probe(probes.map((probe) => probe.command));
+      probes.forEach((probe, index) => {
+        const abort = (): void => shell.stop();
+        probe.signal?.addEventListener('abort', abort);
+        answers[index]
+          ?.finally(() => probe.signal?.removeEventListener('abort', abort))
+          .then(probe.resolve, (error: unknown) => this.retry(probe, error, closings === this.closings));
+      });
+    }
+    pool.giveBack(shell);
+  }
+
+  private retry(probe: Probe, error: unknown, stillOpen: boolean): void {
+    if (probe.signal?.aborted) return;
+    if (stillOpen && error instanceof Displaced) this.gather(probe);
+    else if (!isLoss(error)) probe.reject(error);
+    // An error without `outcomeUnknown` is from a shell that never started, and would only happen again.
+    else if (stillOpen && error.outcomeUnknown && ++probe.losses < ATTEMPTS) this.gather(probe);
+    else probe.reject(new UnreachableError(error.message));
+  }
+}

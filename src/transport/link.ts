@@ -1,0 +1,31 @@
+import type { Readable, Writable } from 'node:stream';
+import type { Prompt } from './connection.js';
+
+/** What a connection needs from the program around it. */
+export interface Services {
+  readonly prompt?: Prompt | undefined;
+  warn(message: string): void;
+}
+
+/** One process on the host. */
+export interface Channel {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Settles when the process has exited or the link is gone, whoever still holds its output. */
+  readonly exited: Promise<void>;
+  /** Lets go of the streams. Settles when the host has room for another channel. */
+  close(): Promise<void>;
+}
+
+/** One login to a host. */
+export interface Link {
+  readonly user: string;
+  /** Why the link ended, once it has. It is set before any channel reports the end. */
+  readonly lost: string | undefined;
+  /** Starts `sh -c command`. Gives undefined if the host allows no more channels on this login. */
+  open(command: string): Promise<Channel | undefined>;
+  close(): void;
+}
+
+export type Dial = (signal: AbortSignal) => Promise<Link>;

@@ -1,0 +1,184 @@
+import { type Become, ShellError, UnreachableError } from './connection.js';
+import { type Deferred, deferred } from './deferred.js';
+import type { Dial, Link } from './link.js';
+import { READER } from './protocol.js';
+import { Shell } from './shell.js';
+
+/** With a lock or two this stays within the 10 channels that OpenSSH allows by default. */
+const MAX_SHELLS = 8;
+
+interface Waiter extends Deferred<Shell> {
+  readonly become: Become | undefined;
+}
+
+/** The shells of one login. A pool is not repaired: once it has lost its link, the connection makes another. */
+export class Pool {
+  /** More than one only where MaxSessions leaves no room for a working shell beside a lock's. */
+  private readonly links: Link[];
+  private readonly workers = new Set<Shell>();
+  private readonly reserved = new Set<Shell>();
+  private readonly idle = new Set<Shell>();
+  private readonly opening: (Become | undefined)[] = [];
+  private waiters: Waiter[] = [];
+  private limit = MAX_SHELLS;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private link: Link,
+    private readonly dial: Dial,
+  ) {
+    this.links = [link];
+  }
+
+  /** Why the pool can no longer be used, if so. */
+  get lost(): string | undefined {
+    if (this.closing.signal.aborted) return 'the connection was closed';
+    return this.links.find((link) => link.lost !== undefined)?.lost;
+  }
+
+  /** Borrows a shell, which must be given back. */
+  take(become: Become | undefined): Promise<Shell> {
+    const waiter = { ...deferred<Shell>(), become: this.effective(become) };
+    this.waiters.push(waiter);
+    this.serve();
+    return waiter.promise;
+  }
+
+  giveBack(shell: Shell): void {
+    void shell.free.then(() => {
+      if (shell.usable) this.idle.add(shell);
+      this.serve();
+    });
+  }
+
+  /** A shell that runs no scripts, so that nothing inherits its descriptors and no abort ends it. */
+  async reserve(become: Become | undefined): Promise<Shell> {
+    const user = this.effective(become);
+    const shell = (await this.open(this.link, user)) ?? (await this.openOnNewLink(user));
+    this.reserved.add(shell);
+    void shell.gone.then(() => this.reserved.delete(shell));
+    await shell.ready;
+    return shell;
+  }
+
+  async close(): Promise<void> {
+    const reason = this.lost ?? 'the connection was closed';
+    this.closing.abort(new UnreachableError(reason));
+    this.serve();
+    // Locks go last, so that a rival never starts while a script of ours is still running.
+    for (const shells of [this.workers, this.reserved]) {
+      for (const shell of shells) shell.stop(new UnreachableError(reason, true));
+      await Promise.all([...shells].map((shell) => shell.gone));
+    }
+    for (const link of this.links) link.close();
+  }
+
+  private effective(become: Become | undefined): Become | undefined {
+    if (!become || become.user === this.link.user) return undefined;
+    if (/[\n\r\0]/.test(become.user + (become.password ?? ''))) {
+      throw new ShellError('the user and the password for sudo cannot hold a line break');
+    }
+    return become;
+  }
+
+  private serve(): void {
+    const lost = this.lost;
+    if (lost !== undefined) {
+      for (const waiter of this.waiters.splice(0)) waiter.reject(new UnreachableError(lost));
+      return;
+    }
+    this.waiters = this.waiters.filter((waiter) => !this.lendIdle(waiter));
+    if (this.waiters.length === 0) return;
+    const shells = [...this.workers];
+    const coming = [...this.opening, ...shells.filter((s) => s.usable && s.settling).map((s) => s.become)];
+    let leaving = shells.filter((shell) => !shell.usable).length;
+    for (const { become } of this.waiters) {
+      const index = coming.findIndex((other) => sameUser(other, become));
+      if (index >= 0) coming.splice(index, 1);
+      else if (this.workers.size + this.opening.length < this.limit) void this.grow(become);
+      else if (leaving > 0) leaving--;
+      else this.evictIdle();
+    }
+  }
+
+  private lendIdle(waiter: Waiter): boolean {
+    for (const shell of this.idle) {
+      if (!shell.usable || !sameUser(shell.become, waiter.become)) continue;
+      this.idle.delete(shell);
+      waiter.resolve(shell);
+      return true;
+    }
+    return false;
+  }
+
+  private evictIdle(): void {
+    const [oldest] = this.idle;
+    if (!oldest) return;
+    this.idle.delete(oldest);
+    oldest.stop();
+  }
+
+  private async grow(become: Become | undefined): Promise<void> {
+    this.opening.push(become);
+    try {
+      const shell = await this.openWorker(become);
+      if (!shell) return;
+      await shell.ready;
+      this.workers.add(shell);
+      this.idle.add(shell);
+      void shell.gone.then(() => {
+        this.workers.delete(shell);
+        this.idle.delete(shell);
+        this.serve();
+      });
+    } catch (error) {
+      // All who wait for this user fail together: trying a wrong password for each could lock the account.
+      for (const waiter of this.waiters) if (sameUser(waiter.become, become)) waiter.reject(error);
+      this.waiters = this.waiters.filter((waiter) => !sameUser(waiter.become, become));
+    } finally {
+      this.opening.splice(this.opening.indexOf(become), 1);
+      this.serve();
+    }
+  }
+
+  private async openWorker(become: Become | undefined): Promise<Shell | undefined> {
+    const alone = this.workers.size + this.opening.length === 1;
+    const shell = await this.open(this.link, become);
+    if (shell) return shell;
+    if (!alone) {
+      this.limit = Math.max(1, Math.min(this.limit, this.workers.size + this.opening.length - 1));
+      return undefined;
+    }
+    // sshd frees the place of a closed channel only after it has handled the packets that came with the close.
+    return (await this.open(this.link, become)) ?? this.openOnNewLink(become, true);
+  }
+
+  private async openOnNewLink(become: Become | undefined, forWorkers: boolean = false): Promise<Shell> {
+    const link = await this.dial(this.closing.signal);
+    this.links.push(link);
+    const shell = await this.open(link, become);
+    if (!shell) throw new UnreachableError('the SSH server refuses to open a session: check its MaxSessions');
+    if (forWorkers) this.link = link;
+    return shell;
+  }
+
+  private async open(link: Link, become: Become | undefined): Promise<Shell | undefined> {
+    const channel = await link.open(READER);
+    if (this.closing.signal.aborted) {
+      void channel?.close();
+      link.close();
+      throw this.closing.signal.reason;
+    }
+    if (!channel) return undefined;
+    const shell = new Shell(link, channel, become);
+    const stop = (): void => shell.stop(this.closing.signal.reason);
+    const admitted = (): void => this.closing.signal.removeEventListener('abort', stop);
+    this.closing.signal.addEventListener('abort', stop);
+    shell.ready.then(admitted, admitted);
+    return shell;
+  }
+}
+
+function sameUser(a: Become | undefined, b: Become | undefined): boolean {
+  return a?.user === b?.user && a?.password === b?.password;
+}

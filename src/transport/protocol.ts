@@ -1,0 +1,119 @@
+/**
+ * The text that a long-lived shell is sent. Its processes, with their depth below the first shell:
+ *
+ *   0 sh -c READER
+ *     1 watcher: `cat` passes requests on; at end of input it stops whatever is running
+ *     1 wrapper: reports the worker's death
+ *       2 worker: a plain `sh` that reads requests as its program
+ *         3 a probe, or a run's relays and plumbing (3 and 4)
+ *           5 a run's script
+ *
+ * Answers end with a mark on both output streams: a separator, the shell's random token, and three characters that
+ * are an exit status or a `Signal`.
+ */
+import { type Become, ShellError } from './connection.js';
+import { quote, type Script } from './script.js';
+import { STOP_TREE } from './stop-tree.js';
+
+export type Signal = 'ask' | 'sud' | 'rdy' | 'idl' | 'end';
+export const MARK_START = '\x1e';
+export const CODE_LENGTH = 3;
+
+/** The only command line that the host sees. Inside single quotes it means the same to sh, csh and fish. */
+export const READER = 'IFS= read -r tsplay && eval "$tsplay"';
+
+/** Input up to this size travels inside the request. Beyond it, streaming is cheaper than parsing. */
+export const INLINE_INPUT_LIMIT = 16 * 1024;
+
+/** More than any shell reads ahead of the command that it is about to run. */
+const PADDING = '\n'.repeat(8200);
+
+function mark(token: string, code: Signal): string {
+  return `printf '\\036${token}${code}'`;
+}
+
+function markBoth(token: string, code: Signal): string {
+  return `${mark(token, code)} >&2; ${mark(token, code)}`;
+}
+
+/** The line that turns a reader into a reader under sudo. With a password, the new reader reports that it is in. */
+export function sudoLine(token: string, become: Become): string {
+  const asks = become.password !== undefined;
+  const options = asks ? `-S -p '${MARK_START}${token}ask'` : '-n';
+  const reader = asks ? `${mark(token, 'sud')}; ${READER}` : READER;
+  return `exec sudo -H ${options} -u ${quote(become.user)} -- /bin/sh -c ${quote(reader)}\n`;
+}
+
+/** The line that turns a reader into a watcher and a worker, and the worker's first request. */
+export function bootLines(token: string): string {
+  const ownPid = `{ read -r me rest </proc/self/stat || me=$(exec /bin/sh -c 'echo $PPID'); }`;
+  const watcher = `${ownPid}; echo $me; cat; exec >/dev/null; ${STOP_TREE}`;
+  // An idle worker ends well at the end of input, and then there is nothing for the watcher to look for.
+  const wrapper = `read -r watcher; /bin/sh && kill -USR1 $watcher; ${mark(token, 'end')}`;
+  return `{ ${watcher}; } 2>/dev/null | { ${wrapper}; }\n${markBoth(token, 'rdy')}\n`;
+}
+
+/** A script with its environment, as a command. `eval` keeps a syntax error away from the worker. */
+export function evaluation(script: Script, env: Readonly<Record<string, string>> = {}): string {
+  let exports = '';
+  for (const [name, value] of Object.entries(env)) {
+    if (!/^[A-Za-z_]\w*$/.test(name)) {
+      throw new ShellError(`"${name}" cannot name an environment variable: use letters, digits and underscores`);
+    }
+    if (value.includes('\0')) throw new ShellError(`the environment variable ${name} holds a NUL character`);
+    exports += `export ${name}=${quote(value)}; `;
+  }
+  return `${exports}eval ${quote(script.text)}`;
+}
+
+function status(token: string): string {
+  return `printf '\\036${token}%03d' $?; printf '\\036${token}000' >&2`;
+}
+
+// Every request is one brace group, so one that is cut short is a syntax error and nothing of it runs.
+
+/** Probes leave nothing behind, so they write straight to the channel and cost one fork each. */
+export function probeRequest(token: string, commands: readonly string[]): string {
+  return `{ ${commands.map((command) => `(${command}); ${status(token)}\n`).join('')}} </dev/null\n`;
+}
+
+/** A command that runs in the worker itself, for what must outlast a request: a lock's descriptor. */
+export function residentRequest(token: string, command: string): string {
+  return `{ { ${command}\n} </dev/null; ${status(token)}; }\n`;
+}
+
+/** Once the channel is gone `tee` goes on reading, so a daemon that kept the pipe never gets SIGPIPE. */
+const RELAY = `{ trap '' PIPE TERM HUP; exec tee /dev/null 2>/dev/null; }`;
+
+/**
+ * A run writes to pipes of its own. The relays end only when nobody holds those any more, so a shell that does not
+ * report `idl` has left a daemon behind, and is not used again.
+ */
+function relayed(token: string, command: string): string {
+  return `{ { (${command}); ${status(token)}; } 2>&1 >&3 3>&- | ${RELAY} >&2 3>&-; } 3>&1 | ${RELAY}`;
+}
+
+export function runRequest(token: string, command: string, input?: Buffer): string {
+  const feed = input?.length ? `printf '${printfFormat(input)}' 2>/dev/null | ` : '';
+  return `{ ${feed}${relayed(token, command)}; ${markBoth(token, 'idl')}; } </dev/null\n`;
+}
+
+/**
+ * A run whose `size` bytes of input follow the request. The worker may have read into the padding, but not past it.
+ * Afterwards it skips all up to `resumeLine`, so that input which nobody read is never taken for commands.
+ */
+export function streamRequest(token: string, command: string, size: number): string {
+  const skip = `while read -r tsplay || exit; [ "$tsplay" != ${token} ]; do :; done`;
+  const feed = `{ ${skip}; head -c ${size} || exec cat >/dev/null; } 2>/dev/null`;
+  return `{ ${feed} | ${relayed(token, command)}; ${markBoth(token, 'idl')}; ${skip}; }\n${PADDING}${token}\n`;
+}
+
+export function resumeLine(token: string): string {
+  return `\n${token}\n`;
+}
+
+function printfFormat(bytes: Buffer): string {
+  return bytes
+    .toString('latin1')
+    .replace(/^-|[^\n -~]|['%\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
+}

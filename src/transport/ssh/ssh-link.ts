@@ -1,0 +1,65 @@
+import type { Client, ClientChannel } from 'ssh2';
+import { UnreachableError } from '../connection.js';
+import { deferred } from '../deferred.js';
+import type { Channel, Link } from '../link.js';
+
+/** An authenticated SSH connection. */
+export class SshLink implements Link {
+  lost: string | undefined;
+  private readonly onLoss = new Set<() => void>();
+
+  constructor(
+    readonly client: Client,
+    readonly user: string,
+    private readonly place: string,
+    private readonly hangUp: () => void,
+  ) {
+    client.on('error', (error) => this.end(error.message));
+    client.on('end', () => this.end('the host closed it'));
+    client.on('close', () => this.end('the host closed it'));
+  }
+
+  open(command: string): Promise<Channel | undefined> {
+    return new Promise((resolve, reject) => {
+      const fail = (): void => reject(new UnreachableError(this.lost ?? `${this.place} refuses to run commands`));
+      if (this.lost !== undefined) return fail();
+      this.onLoss.add(fail);
+      this.client.exec(`exec /bin/sh -c '${command}'`, (error, stream) => {
+        this.onLoss.delete(fail);
+        if (!error) resolve(this.channel(stream));
+        else if ('reason' in error && this.lost === undefined) resolve(undefined);
+        else fail();
+      });
+    });
+  }
+
+  close(): void {
+    this.client.end();
+    this.end('it was closed');
+  }
+
+  private channel(stream: ClientChannel): Channel {
+    const exited = deferred();
+    const closed = deferred();
+    const end = (): void => {
+      this.onLoss.delete(end);
+      exited.resolve();
+      closed.resolve();
+    };
+    this.onLoss.add(end);
+    stream.once('exit', () => exited.resolve());
+    stream.once('close', end);
+    function close(): Promise<void> {
+      stream.close();
+      return closed.promise;
+    }
+    return { stdin: stream, stdout: stream, stderr: stream.stderr, exited: exited.promise, close };
+  }
+
+  private end(why: string): void {
+    if (this.lost !== undefined) return;
+    this.lost = `lost the connection to ${this.place}: ${why}`;
+    for (const tell of this.onLoss) tell();
+    this.hangUp();
+  }
+}

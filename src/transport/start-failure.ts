@@ -1,0 +1,23 @@
+import { type Become, ShellError, UnreachableError } from './connection.js';
+
+/** Explains why a shell did not start, from what the login and sudo printed. */
+export function startFailure(
+  become: Become | undefined,
+  printed: string,
+  how: 'exited' | 'hung' | 'asked again',
+): Error {
+  const said = printed.trim().split('\n').slice(-3).join(' ').trim();
+  const quoted = said ? `: ${said}` : '';
+  if (!become) return new UnreachableError(`the login shell ${how} before it started /bin/sh${quoted}`);
+  const start = `cannot become ${become.user}`;
+  if (how === 'asked again') return new ShellError(`${start}: sudo did not accept the password`);
+  if (how === 'hung') return new ShellError(`${start}: sudo did not answer${quoted}`);
+  return new ShellError(`${start}${quoted}${sudoAdvice(said)}`);
+}
+
+function sudoAdvice(said: string): string {
+  if (/password is required|authentication is required/.test(said)) return '. Pass -K, or set ansible_become_password';
+  if (/must have a tty/.test(said)) return '. Turn requiretty off for this user in sudoers';
+  if (/sudo: (command )?not found/.test(said)) return '. Install sudo on the host, or log in as that user';
+  return '';
+}
