@@ -1,0 +1,60 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt, run } from '../process.js';
+import { cached } from './cache.js';
+import { DEBIAN_KEYRING } from './tools.js';
+
+const recipe = {
+  suite: 'bookworm',
+  // No Python, no udev and no containerd.
+  installed: 'systemd systemd-sysv dbus openssh-server sudo iptables conntrack iproute2 kmod procps curl libseccomp2',
+  unpacked: 'busybox-static containerd runc containernetworking-plugins docker-registry etcd-server etcd-client',
+  installable: 'hello tree socat ethtool cron cron-daemon-common sensible-utils',
+};
+
+/** The Debian mirror that this machine uses; without one, mmdebstrap has a default. */
+async function mirror(): Promise<string[]> {
+  const { stdout } = await attempt(['apt-get', 'indextargets', '--format', '$(REPO_URI)', 'Label: Debian']);
+  return stdout.split('\n').filter(Boolean).slice(0, 1);
+}
+
+/**
+ * A folder with `root.tar` (a minimal Debian), `files/` (the kernel and other packages, unpacked) and
+ * `debs/installable/` (the guests' own apt repository).
+ */
+export function debian(): Promise<string> {
+  return cached('debian', recipe, async (folder) => {
+    const download = [
+      'mkdir -p /debs/unpacked /debs/installable',
+      'cd /debs/unpacked',
+      `apt-get download ${recipe.unpacked} $(apt-cache depends linux-image-cloud-amd64 | sed -n "s/.*Depends: //p")`,
+      'cd /debs/installable',
+      `apt-get download ${recipe.installable}`,
+    ].join(' && ');
+    mkdirSync(join(folder, 'debs'));
+    await run(
+      [
+        'mmdebstrap',
+        '--variant=apt',
+        `--keyring=${DEBIAN_KEYRING}`,
+        `--include=${recipe.installed}`,
+        '--dpkgopt=force-unsafe-io',
+        '--dpkgopt=path-exclude=/usr/share/locale/*',
+        '--aptopt=Acquire::Check-Valid-Until "false"',
+        `--customize-hook=chroot "$1" sh -c '${download}'`,
+        '--customize-hook=sync-out /debs debs',
+        '--customize-hook=rm -r "$1/debs"',
+        '--customize-hook=chroot "$1" useradd --create-home --shell /bin/bash --password "*" lab',
+        recipe.suite,
+        'root.tar',
+        ...(await mirror()),
+      ],
+      { cwd: folder },
+    );
+    mkdirSync(join(folder, 'files'));
+    const unpacked = join(folder, 'debs/unpacked');
+    await Promise.all(
+      readdirSync(unpacked).map((deb) => run(['dpkg-deb', '-x', join(unpacked, deb), join(folder, 'files')])),
+    );
+  });
+}
