@@ -8,6 +8,10 @@ export interface Inventory {
   /** Every host, in declared order. The implicit localhost is not one of them. */
   hosts(): readonly string[];
   has(host: string): boolean;
+  /** The full path of the file that first declared a host. */
+  fileOf(host: string): string | undefined;
+  /** Goes up whenever `add` changes something. */
+  readonly revision: number;
   /** Each group with all its hosts, `all` and `ungrouped` among them. */
   groups(): ReadonlyMap<string, readonly string[]>;
   /** The groups that hold a host, directly or not, sorted and without `all`. */

@@ -1,0 +1,217 @@
+import {
+  type Alias,
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isPair,
+  isScalar,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  Parser,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
+import { inputError, type Position, type Problems } from './diagnostic.js';
+import type { Entry, ListNode, MapNode, Node, ScalarNode } from './node.js';
+import { float, plainScalar } from './scalar.js';
+import { didYouMean } from './suggest.js';
+import { type Dict, put, type Value } from './value.js';
+import { explainSyntaxError, QUOTE_TEMPLATE } from './yaml-errors.js';
+
+const MAX_DEPTH = 100;
+/** How many values aliases may add to one document. */
+const MAX_ALIASED = 2_000_000;
+const CORE = 'tag:yaml.org,2002:';
+
+// Scalars, merge keys and duplicates are handled here: the library's YAML 1.1 is not quite Ansible's, and its
+// duplicate check is quadratic.
+const OPTIONS = { schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false } as const;
+
+/** One node per document that is not empty. If the text is broken, `problems` says why and there are none. */
+export function parseYaml(text: string, file: string, problems: Problems): Node[] {
+  const lines = new LineCounter();
+  const locate = (start: number, end: number = start + 1): Position => {
+    const { line, col } = lines.linePos(start);
+    return { file, line, column: col, length: Math.max(1, end - start) };
+  };
+  const parse = (): Node[] => {
+    const nodes: Node[] = [];
+    // Composing starts only once the parser has finished a document, so the lines are known by then.
+    for (const document of new Composer(OPTIONS).compose(tokens(text, lines, locate))) {
+      const [error] = document.errors;
+      if (error) throw explainSyntaxError(error, text, locate);
+      if (!document.contents) continue;
+      const node = new Converter(locate, problems).convert(document.contents, 0);
+      if (node.kind !== 'scalar' || node.value !== null || node.text !== '') nodes.push(node);
+    }
+    return nodes;
+  };
+  return problems.attempt(parse) ?? [];
+}
+
+function* tokens(text: string, lines: LineCounter, locate: (offset: number) => Position): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep(locate(parser.offset - 1));
+  }
+  yield* parser.end();
+}
+
+function tooDeep(at: Position): Error {
+  return inputError(`this is nested more than ${MAX_DEPTH} levels deep`, at);
+}
+
+interface Anchor {
+  /** Undefined while its own content is being read. */
+  node?: Node;
+  size: number;
+  height: number;
+}
+
+/** Turns one document into nodes. An alias shares its anchor's node, and is charged as if it were a copy. */
+class Converter {
+  private readonly anchors = new Map<string, Anchor>();
+  private size = 0;
+  private aliased = 0;
+  private deepest = 0;
+
+  constructor(
+    private readonly locate: (start: number, end?: number) => Position,
+    private readonly problems: Problems,
+  ) {}
+
+  convert(source: ParsedNode, depth: number): Node {
+    if (isAlias(source)) return this.alias(source, depth);
+    if (!source.anchor) return this.content(source, depth);
+    const anchor: Anchor = { size: 0, height: 0 };
+    const { size, deepest } = this;
+    this.anchors.set(source.anchor, anchor);
+    this.deepest = depth;
+    anchor.node = this.content(source, depth);
+    anchor.size = this.size - size;
+    anchor.height = this.deepest - depth;
+    this.deepest = Math.max(deepest, this.deepest);
+    return anchor.node;
+  }
+
+  private content(source: Exclude<ParsedNode, Alias.Parsed>, depth: number): Node {
+    this.size++;
+    if (depth > this.deepest) this.deepest = depth;
+    if (isScalar(source)) return this.scalar(source);
+    const node = isMap(source) ? this.map(source, depth) : this.list(source, depth);
+    if (source.tag === '!unsafe') return unsafe(node);
+    if (source.tag && source.tag !== `${CORE}map` && source.tag !== `${CORE}seq`) this.badTag(source.tag, node.at);
+    return node;
+  }
+
+  private alias({ source: name, range }: Alias.Parsed, depth: number): Node {
+    const at = this.locate(range[0], range[1]);
+    const anchor = this.anchors.get(name);
+    if (!anchor) {
+      const fix = didYouMean(name, this.anchors.keys()) ?? 'Put text that starts with "*" in quotes.';
+      throw inputError(`there is no anchor "&${name}" before this alias`, at, fix);
+    }
+    if (!anchor.node) throw inputError(`the alias "*${name}" is inside its own anchor`, at);
+    this.size += anchor.size;
+    this.aliased += anchor.size;
+    if (this.aliased > MAX_ALIASED) {
+      const fix = 'Declare the shared value once as a variable, and refer to that.';
+      throw inputError(`aliases expand this file to more than ${MAX_ALIASED.toLocaleString('en')} values`, at, fix);
+    }
+    this.deepest = Math.max(this.deepest, depth + anchor.height);
+    if (this.deepest > MAX_DEPTH) throw tooDeep(at);
+    return anchor.node;
+  }
+
+  private scalar({ source: text, type, tag, range }: Scalar.Parsed): ScalarNode {
+    const at = this.locate(range[0], range[1]);
+    if (!tag) return { kind: 'scalar', value: type === 'PLAIN' ? plainScalar(text) : text, text, at };
+    if (tag === '!unsafe') return { kind: 'scalar', value: text, text, tag: 'unsafe', at };
+    if (tag === '!vault' || tag === '!vault-encrypted') return { kind: 'scalar', value: text, text, tag: 'vault', at };
+    const value = taggedScalar(tag.replace(CORE, ''), text);
+    if (value === undefined) this.badTag(tag, at);
+    return { kind: 'scalar', value: value ?? null, text, at };
+  }
+
+  private badTag(tag: string, at: Position): void {
+    const fix = 'Put text that starts with "!" in quotes. The tags for Ansible are !vault and !unsafe.';
+    this.problems.error(`this value cannot be read as ${tag.replace(CORE, '!!')}`, at, fix);
+  }
+
+  private list(source: YAMLSeq.Parsed, depth: number): ListNode {
+    const items = source.items.map((item) => this.convert(item, depth + 1));
+    return { kind: 'list', items, at: this.locate(source.range[0]) };
+  }
+
+  private map(source: YAMLMap.Parsed, depth: number): MapNode {
+    const entries = new Map<string, Entry>();
+    const merged: MapNode[] = [];
+    for (const pair of source.items.filter(isPair)) {
+      const key = this.convert(pair.key, depth + 1);
+      if (key.kind !== 'scalar') {
+        const at = this.locate(source.range[0], source.range[1]);
+        if (source.flow && key.kind === 'map') this.problems.error(QUOTE_TEMPLATE.message, at, QUOTE_TEMPLATE.fix);
+        else this.problems.error(`a key must be text, not a ${key.kind === 'map' ? 'mapping' : 'list'}`, key.at);
+        continue;
+      }
+      const value: Node = pair.value
+        ? this.convert(pair.value, depth + 1)
+        : { kind: 'scalar', value: null, text: '', at: key.at };
+      const first = entries.get(key.text);
+      if (key.text === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') merged.push(...this.mergeable(value));
+      else if (!first) entries.set(key.text, { keyAt: key.at, value });
+      else {
+        this.problems.add({
+          severity: 'error',
+          message: `duplicate key "${key.text}"`,
+          at: key.at,
+          fix: 'Keep one of the two: the later would hide the earlier.',
+          related: [{ message: 'it is first given here', at: first.keyAt }],
+        });
+      }
+    }
+    const at = (!source.flow && entries.values().next().value?.keyAt) || this.locate(source.range[0]);
+    if (merged.length === 0) return { kind: 'map', entries, at };
+    return { kind: 'map', entries: new Map([...merged.flatMap((map) => [...map.entries]), ...entries]), at };
+  }
+
+  /** The mappings that a merge key names, lowest first. */
+  private mergeable(value: Node): MapNode[] {
+    const items = value.kind === 'list' ? value.items : [value];
+    const maps = items.filter((item) => item.kind === 'map');
+    if (maps.length < items.length) this.problems.error('"<<" merges a mapping or a list of mappings', value.at);
+    return maps.reverse();
+  }
+}
+
+function taggedScalar(tag: string, text: string): ScalarNode['value'] | undefined {
+  if (['!', 'str', 'timestamp', 'python/unicode'].includes(tag)) return text;
+  if (tag === 'binary') return Buffer.from(text, 'base64').toString();
+  if (tag === 'null') return null;
+  if (tag === 'float') return text.trim() && !Number.isNaN(Number(text)) ? float(Number(text), text) : undefined;
+  const value = plainScalar(text);
+  return (tag === 'int' && Number.isInteger(value)) || (tag === 'bool' && typeof value === 'boolean')
+    ? value
+    : undefined;
+}
+
+function unsafe(node: Node): Node {
+  if (node.kind === 'scalar') return { ...node, tag: node.tag ?? 'unsafe' };
+  if (node.kind === 'list') return { ...node, items: node.items.map(unsafe) };
+  const entries = [...node.entries].map(([key, entry]) => [key, { ...entry, value: unsafe(entry.value) }] as const);
+  return { ...node, entries: new Map(entries) };
+}
+
+/** A node as plain data. Templates and vault text stay as they are written. */
+export function toValue(node: Node): Value {
+  if (node.kind === 'scalar') return node.value;
+  if (node.kind === 'list') return node.items.map(toValue);
+  const dict: Dict = {};
+  for (const [key, entry] of node.entries) put(dict, key, toValue(entry.value));
+  return dict;
+}

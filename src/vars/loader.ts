@@ -1,0 +1,221 @@
+import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { InputError, inputError, type Position, Problems } from '../document/diagnostic.js';
+import type { Node } from '../document/node.js';
+import { decodeText, fileError, readBytes, rememberSource } from '../document/read.js';
+import { kindOf, put } from '../document/value.js';
+import { parseYaml, toValue } from '../document/yaml.js';
+import { isTemplate } from '../template/compile.js';
+import type { Dialect } from '../template/template.js';
+import { TemplatedText, VaultText } from './deferred.js';
+import { readExtraVars } from './extra-vars.js';
+import type { Definition, Layer, Raw, RawDict } from './layer.js';
+import type { Secrets } from './secrets.js';
+import { decrypt, isVault, VAULT_MARK, type VaultKeys } from './vault.js';
+
+export const VARS_EXTENSIONS: readonly string[] = ['', '.yml', '.yaml', '.json'];
+const MAX_FOLDER_DEPTH = 20;
+
+/** Reads the user's files: decrypts them, parses them and turns their values into variables. */
+export class Loader {
+  readonly problems: Problems;
+  readonly secrets: Secrets;
+  private readonly keys: VaultKeys;
+  private readonly vaultFiles = new Set<string>();
+  private readonly vaultValues: VaultText[] = [];
+  private readonly decrypted = new Map<string, Buffer>();
+  /** An alias shares its anchor's node, so each list and mapping is converted once. */
+  private readonly converted = { handlebars: new WeakMap<Node, Raw>(), jinja: new WeakMap<Node, Raw>() };
+
+  constructor({ problems, secrets, vault = [] }: { problems: Problems; secrets: Secrets; vault?: VaultKeys }) {
+    this.problems = problems;
+    this.secrets = secrets;
+    this.keys = vault;
+  }
+
+  /** The text of a file that declares things, decrypted and with plain line endings. */
+  source(file: string, at?: Position): string {
+    const text = decodeText(readBytes(file, at), file);
+    if (!isVault(text)) {
+      rememberSource(file, text);
+      return text;
+    }
+    // Not remembered, so that no diagnostic can quote it.
+    this.vaultFiles.add(file);
+    return decodeText(this.open(text, file), file);
+  }
+
+  /** Whether a file that has been read was encrypted as a whole. */
+  isVaultFile(file: string): boolean {
+    return this.vaultFiles.has(file);
+  }
+
+  /** The documents in a text, or undefined if it is broken. */
+  documents(text: string, file: string): Node[] | undefined {
+    const found = new Problems();
+    const documents = parseYaml(text, file, found);
+    for (const diagnostic of found.all) this.problems.add(diagnostic);
+    return found.failed && documents.length === 0 ? undefined : documents;
+  }
+
+  /** A file of one document; a null scalar if it is empty, and undefined if it cannot be read. */
+  yaml(file: string, at?: Position): Node | undefined {
+    const documents = this.problems.attempt(() => this.documents(this.source(file, at), file));
+    if (!documents) return undefined;
+    const [first, second] = documents;
+    if (second) {
+      this.problems.error('this file must hold one YAML document', second.at, 'Remove the "---" above this line.');
+    }
+    return first ?? { kind: 'scalar', value: null, text: '', at: { file, line: 1, column: 1 } };
+  }
+
+  /** A file's text as it is, line endings included, for templates and lookups. A vault is decrypted. */
+  text(path: string): string {
+    return (this.decryptFile(path) ?? readBytes(path)).toString();
+  }
+
+  /** The plain bytes of a vault, and undefined for any other file. */
+  decryptFile(path: string): Buffer | undefined {
+    if (!startsAsVault(path)) return undefined;
+    const plain = this.open(decodeText(readBytes(path), path), path);
+    this.secrets.add(plain.toString());
+    return plain;
+  }
+
+  private open(text: string, file: string): Buffer {
+    const plain = this.decrypted.get(text) ?? decrypt(text, this.keys, { file, line: 1, column: 1 }).plain;
+    this.decrypted.set(text, plain);
+    return plain;
+  }
+
+  /**
+   * Reports a password that opens nothing read so far. One that opens something may be right for this run, so other
+   * `!vault` values fail only if they are used.
+   */
+  checkVaultPassword(): void {
+    if (this.keys.length === 0 || this.decrypted.size > 0) return;
+    let first: InputError | undefined;
+    for (const value of this.vaultValues) {
+      try {
+        value.resolve();
+        return;
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        first ??= error;
+      }
+    }
+    for (const diagnostic of first?.diagnostics ?? []) this.problems.add(diagnostic);
+  }
+
+  raw(node: Node, dialect: Dialect): Raw {
+    if (node.kind === 'scalar') {
+      const { value, tag, at } = node;
+      if (tag === 'vault') {
+        const secret = new VaultText(node.text, at, this.keys, this.secrets);
+        this.vaultValues.push(secret);
+        return secret;
+      }
+      if (typeof value === 'string' && tag !== 'unsafe') return this.rawText(value, dialect, at);
+      if (value !== null && typeof value !== 'boolean' && this.isVaultFile(at.file)) this.secrets.add(String(value));
+      return value;
+    }
+    let raw = this.converted[dialect].get(node);
+    if (raw !== undefined) return raw;
+    if (node.kind === 'list') raw = node.items.map((item) => this.raw(item, dialect));
+    else {
+      const dict: RawDict = {};
+      for (const [key, entry] of node.entries) put(dict, key, this.raw(entry.value, dialect));
+      raw = dict;
+    }
+    this.converted[dialect].set(node, raw);
+    return raw;
+  }
+
+  rawText(text: string, dialect: Dialect, at: Position): Raw {
+    const secrets = this.isVaultFile(at.file) ? this.secrets : undefined;
+    secrets?.add(text);
+    return isTemplate(text, dialect) ? new TemplatedText(text, at, dialect, secrets) : text;
+  }
+
+  /** The variables in a mapping. An empty value declares none. */
+  layer(origin: string, node: Node, dialect: Dialect): Layer {
+    const vars = new Map<string, Definition>();
+    if (node.kind === 'map') {
+      for (const [name, { keyAt, value }] of node.entries) {
+        if (this.checkName(name, keyAt)) vars.set(name, { raw: this.raw(value, dialect), at: keyAt });
+      }
+    } else if (node.kind === 'list' || node.value !== null) {
+      const fix = 'Write each as "name: value", with a space after the colon.';
+      this.problems.error(`${origin} must be a mapping of variables, not ${kindOf(toValue(node))}`, node.at, fix);
+    }
+    return { origin, vars };
+  }
+
+  checkName(name: string, at: Position): boolean {
+    if (/^[A-Za-z_]\w*$/.test(name)) return true;
+    const fix = 'A name holds letters, digits and underscores, and does not start with a digit.';
+    this.problems.error(`"${name}" is not a valid variable name`, at, fix);
+    return false;
+  }
+
+  /** One layer for a file, or one for each variables file in a folder and its subfolders, in name order. */
+  varsPath(origin: string, path: string, dialect: Dialect): Layer[] {
+    return (this.problems.attempt(() => varsFiles(path, 0)) ?? []).flatMap((file) => {
+      const node = this.yaml(file);
+      return node ? [this.layer(origin, node, dialect)] : [];
+    });
+  }
+
+  /** The layers for each `-e`: `key=value` words, YAML or JSON, or `@file`. */
+  extraVars(values: readonly string[], dialect: Dialect): Layer[] {
+    return values.flatMap(
+      (value, index) => this.problems.attempt(() => readExtraVars(value, index, this, dialect)) ?? [],
+    );
+  }
+}
+
+/** What is at a path, following links; undefined if nothing is. */
+export function statPath(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (['ENOTDIR', 'ENAMETOOLONG'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw fileError('read', path, error);
+  }
+}
+
+/** The names in a folder, sorted, without hidden files and editors' backups. */
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+      .filter((name) => !name.startsWith('.') && !name.endsWith('~'))
+      .sort();
+  } catch (error) {
+    throw fileError('read', folder, error);
+  }
+}
+
+function varsFiles(path: string, depth: number): string[] {
+  if (!statPath(path)?.isDirectory()) return [path];
+  if (depth > MAX_FOLDER_DEPTH) throw inputError(`${path} is more than ${MAX_FOLDER_DEPTH} folders deep`);
+  return listFolder(path)
+    .filter((name) => VARS_EXTENSIONS.includes(extname(name)))
+    .flatMap((name) => varsFiles(join(path, name), depth + 1));
+}
+
+/** Looks only at the first bytes, since the file may be a large one on its way to a host. */
+function startsAsVault(path: string): boolean {
+  const head = Buffer.alloc(2 * VAULT_MARK.length + 2);
+  try {
+    const descriptor = openSync(path, 'r');
+    try {
+      readSync(descriptor, head);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+  const letters = head.toString('latin1').replaceAll('\0', '');
+  return letters.replace(/^(?:\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)/, '').startsWith(VAULT_MARK);
+}

@@ -1,0 +1,54 @@
+import type { Position } from '../document/diagnostic.js';
+import { type Dict, Float, OMIT, put, type Value } from '../document/value.js';
+import type { Scope } from '../template/template.js';
+import { Deferred, type Definition, type Layer, type Raw, type RawDict } from './layer.js';
+
+/** Whether a list or mapping is plain data already. Such a one is shared by every host instead of being copied. */
+const plainness = new WeakMap<object, boolean>();
+
+function isPlain(raw: Raw): raw is Value {
+  if (typeof raw !== 'object' || raw === null || raw instanceof Float) return true;
+  if (raw instanceof Deferred) return false;
+  let plain = plainness.get(raw);
+  if (plain === undefined) {
+    plain = Object.values(raw).every(isPlain);
+    plainness.set(raw, plain);
+  }
+  return plain;
+}
+
+/** Renders and decrypts everything in a declared value. Entries and items that render to `omit` are left out. */
+export function resolveRaw(raw: Raw, scope: Scope): Value {
+  if (raw instanceof Deferred) return raw.resolve(scope);
+  if (isPlain(raw)) return raw;
+  if (Array.isArray(raw)) return raw.map((item) => resolveRaw(item, scope)).filter((item) => item !== OMIT);
+  const dict: Dict = {};
+  for (const [key, item] of Object.entries(raw)) {
+    const value = resolveRaw(item, scope);
+    if (value !== OMIT) put(dict, key, value);
+  }
+  return dict;
+}
+
+export function* deferredIn(raw: Raw): Iterable<Deferred> {
+  if (raw instanceof Deferred) yield raw;
+  else if (!isPlain(raw)) for (const item of Object.values(raw as RawDict)) yield* deferredIn(item);
+}
+
+/** A declared value with each template or vault replaced by what `show` makes of it. */
+export function asWritten(raw: Raw, show: (part: Deferred) => Value = (part) => part.source): Value {
+  if (raw instanceof Deferred) return show(raw);
+  if (isPlain(raw)) return raw;
+  if (Array.isArray(raw)) return raw.map((item) => asWritten(item, show));
+  return Object.fromEntries(Object.entries(raw).map(([key, item]) => [key, asWritten(item, show)]));
+}
+
+/** Variables whose values are final, such as facts and results: nothing in them is rendered. */
+export function valueLayer(origin: string, dict: Dict, at?: Position): Layer {
+  const vars = new Map<string, Definition>();
+  for (const [name, raw] of Object.entries(dict)) {
+    if (typeof raw === 'object' && raw !== null) plainness.set(raw, true);
+    vars.set(name, { raw, at });
+  }
+  return { origin, vars };
+}

@@ -1,0 +1,324 @@
+import { dirname, resolve } from 'node:path';
+import { InputError, inputError } from '../document/diagnostic.js';
+import { type Dict, OMIT, own, put, type Value } from '../document/value.js';
+import type { Inventory } from '../inventory/inventory.js';
+import type { Scope } from '../template/template.js';
+import type { Definition, Layer, Surroundings } from './layer.js';
+import { lazyDict } from './lazy-dict.js';
+import type { Loader } from './loader.js';
+import { resolveRaw, valueLayer } from './resolve.js';
+
+/** A definition with the place in the order of precedence that it came from. */
+export interface Sourced extends Definition {
+  readonly origin: string;
+}
+
+export interface HostScope extends Scope {
+  readonly host: string;
+  /** Whether the variable is defined, without rendering it. */
+  has(name: string): boolean;
+  /** Every definition of a variable, the winner first. A magic or loop variable has none. */
+  definitions(name: string): Sourced[];
+}
+
+/** What a run has learnt about one host. */
+interface Learnt {
+  facts: Map<string, Definition>;
+  gathered: boolean;
+  include_vars: Map<string, Sourced>;
+  set_fact: Map<string, Sourced>;
+}
+
+interface Reading {
+  readonly scope: HostScope;
+  readonly name: string;
+  readonly definition: Definition;
+}
+
+const MAX_CHAIN = 100;
+const HOST_MAGIC = ['inventory_hostname', 'inventory_hostname_short', 'inventory_file', 'inventory_dir', 'group_names'];
+const SHARED_MAGIC = ['groups', 'hostvars', 'omit', 'ansible_facts', 'ansible_inventory_sources'];
+
+/** The one source of variables for every command and playbook, with Ansible's precedence. */
+export class Resolver {
+  readonly inventory: Inventory;
+  readonly loader: Loader;
+  readonly extraVars: readonly Layer[];
+  readonly magic: Dict;
+  readonly learnt = new Map<string, Learnt>();
+  /** The variables being rendered right now, outermost first. Rendering is synchronous, so one list serves all. */
+  readonly reading: Reading[] = [];
+  private changes = 0;
+  private readonly factViews = new Map<string, Dict>();
+  private readonly hostvarViews = new Map<boolean, Dict>();
+  private groupView?: { readonly of: unknown; readonly dict: Dict };
+
+  constructor(inputs: { inventory: Inventory; loader: Loader; extraVars?: readonly Layer[]; magic?: Dict }) {
+    this.inventory = inputs.inventory;
+    this.loader = inputs.loader;
+    this.extraVars = inputs.extraVars ?? [];
+    this.magic = inputs.magic ?? {};
+  }
+
+  /** Goes up whenever any variable may have changed. A scope drops what it cached when it does. */
+  get revision(): number {
+    return this.changes + this.inventory.revision;
+  }
+
+  /** Costs one small object. Make a new one when `locals` would answer differently, as for each item of a loop. */
+  scope(host: string, surroundings: Surroundings = this.noSurroundings(false)): HostScope {
+    return new LayeredScope(this, host, surroundings);
+  }
+
+  /** Keys are as modules return them: `ansible_os_family` is then also `ansible_facts.os_family`. */
+  setFacts(host: string, facts: Dict): void {
+    const learnt = this.change(host);
+    for (const [name, definition] of valueLayer('facts', facts).vars) learnt.facts.set(name, definition);
+    learnt.gathered ||= 'module_setup' in facts || 'ansible_system' in facts || 'ansible_os_family' in facts;
+    this.factViews.delete(host);
+  }
+
+  clearFacts(host: string): void {
+    const learnt = this.change(host);
+    learnt.facts.clear();
+    learnt.gathered = false;
+    this.factViews.delete(host);
+  }
+
+  /** Whether `setup` has run on the host. */
+  hasFacts(host: string): boolean {
+    return this.learnt.get(host)?.gathered ?? false;
+  }
+
+  setVars(host: string, level: 'include_vars' | 'set_fact', { origin, vars }: Layer): void {
+    const learnt = this.change(host)[level];
+    for (const [name, { raw, at }] of vars) learnt.set(name, { raw, at, origin });
+  }
+
+  private change(host: string): Learnt {
+    this.changes++;
+    let learnt = this.learnt.get(host);
+    if (!learnt) {
+      learnt = { facts: new Map(), gathered: false, include_vars: new Map(), set_fact: new Map() };
+      this.learnt.set(host, learnt);
+    }
+    return learnt;
+  }
+
+  magicValue(host: string, name: string, speculative: boolean): Value | undefined {
+    switch (name) {
+      case 'inventory_hostname':
+        return host;
+      case 'inventory_hostname_short':
+        return /^[\d.]+$|:/.test(host) ? host : (host.split('.', 1)[0] ?? host);
+      case 'inventory_file':
+      case 'inventory_dir': {
+        const file = this.inventory.fileOf(host);
+        return file && (name === 'inventory_dir' ? dirname(file) : file);
+      }
+      case 'ansible_inventory_sources':
+        return this.inventory.sources.map((source) => resolve(source));
+      case 'group_names':
+        return this.inventory.groupsOf(host) as string[];
+      case 'groups':
+        return this.groups();
+      case 'hostvars':
+        return this.hostvars(speculative);
+      case 'ansible_facts':
+        return this.facts(host);
+      case 'omit':
+        return OMIT;
+      default:
+        return own(this.magic, name);
+    }
+  }
+
+  private groups(): Dict {
+    const of = this.inventory.groups();
+    if (this.groupView?.of !== of) this.groupView = { of, dict: Object.fromEntries(of) as Dict };
+    return this.groupView.dict;
+  }
+
+  private facts(host: string): Dict {
+    let view = this.factViews.get(host);
+    if (view) return view;
+    view = {};
+    for (const [name, { raw }] of this.learnt.get(host)?.facts ?? []) {
+      put(view, name === 'ansible_local' ? name : name.replace(/^ansible_/, ''), raw as Value);
+    }
+    this.factViews.set(host, view);
+    return view;
+  }
+
+  /** Each host's variables as seen from outside any play: no role defaults, play vars or task vars. */
+  private hostvars(speculative: boolean): Dict {
+    const existing = this.hostvarViews.get(speculative);
+    if (existing) return existing;
+    const surroundings = this.noSurroundings(speculative);
+    const hosts = new Map<string, Dict>();
+    const view = lazyDict({
+      has: (host) => this.inventory.has(host) || host === 'localhost' || host === '127.0.0.1',
+      keys: () => this.inventory.hosts(),
+      get: (host) => {
+        const vars = hosts.get(host) ?? variablesOf(this.scope(host, surroundings));
+        hosts.set(host, vars);
+        return vars;
+      },
+    });
+    this.hostvarViews.set(speculative, view);
+    return view;
+  }
+
+  private noSurroundings(speculative: boolean): Surroundings {
+    const folder = own(this.magic, 'playbook_dir');
+    const searchPath = [typeof folder === 'string' ? folder : process.cwd()];
+    return { defaults: [], vars: [], params: [], locals: () => undefined, searchPath, speculative };
+  }
+}
+
+function variablesOf(scope: HostScope): Dict {
+  const shown = (name: string): boolean => name !== 'hostvars' && name !== 'omit';
+  return lazyDict({
+    has: (name) => shown(name) && scope.has(name),
+    keys: () => [...scope.names()].filter(shown),
+    get: (name) => scope.get(name),
+  });
+}
+
+function findIn(layers: readonly Layer[], name: string): Definition | undefined {
+  for (let index = layers.length - 1; index >= 0; index--) {
+    const definition = layers[index]?.vars.get(name);
+    if (definition) return definition;
+  }
+  return undefined;
+}
+
+class LayeredScope implements HostScope {
+  private cache?: Map<string, Value>;
+  private revision = -1;
+
+  constructor(
+    private readonly resolver: Resolver,
+    readonly host: string,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  get searchPath(): readonly string[] {
+    return this.surroundings.searchPath;
+  }
+
+  get speculative(): boolean {
+    return this.surroundings.speculative ?? false;
+  }
+
+  readFile(path: string): string {
+    return this.resolver.loader.text(path);
+  }
+
+  get(name: string): Value | undefined {
+    const given = this.given(name);
+    if (given !== undefined) return given;
+    if (this.revision !== this.resolver.revision) {
+      this.revision = this.resolver.revision;
+      this.cache = undefined;
+    }
+    const cached = this.cache?.get(name);
+    if (cached !== undefined) return cached;
+    const definition = this.find(name);
+    if (!definition) return undefined;
+    const { raw } = definition;
+    const value = typeof raw === 'object' && raw !== null ? this.render(name, definition) : raw;
+    this.resolver.loader.secrets.addNamed(name, value);
+    this.cache ??= new Map();
+    this.cache.set(name, value);
+    return value;
+  }
+
+  has(name: string): boolean {
+    return this.given(name) !== undefined || this.find(name) !== undefined;
+  }
+
+  names(): Iterable<string> {
+    const magic = [...HOST_MAGIC, ...SHARED_MAGIC, ...Object.keys(this.resolver.magic)];
+    const declared = this.layers().flatMap((layer) => [...layer.vars.keys()]);
+    return new Set([...declared, ...magic.filter((name) => this.has(name))]);
+  }
+
+  definitions(name: string): Sourced[] {
+    if (this.given(name) !== undefined) return [];
+    return this.layers()
+      .flatMap(({ origin, vars }) => {
+        const definition = vars.get(name);
+        return definition ? [{ origin, ...definition }] : [];
+      })
+      .reverse();
+  }
+
+  private given(name: string): Value | undefined {
+    const local = this.surroundings.locals(name);
+    return local !== undefined ? local : this.resolver.magicValue(this.host, name, this.speculative);
+  }
+
+  /** The order of precedence, lowest first. `find` walks the same order backwards without building it. */
+  private layers(): Layer[] {
+    const { defaults, vars, params } = this.surroundings;
+    const learnt = this.resolver.learnt.get(this.host);
+    const level = (key: 'facts' | 'include_vars' | 'set_fact'): Layer[] =>
+      learnt ? [{ origin: key, vars: learnt[key] }] : [];
+    return [
+      ...defaults,
+      ...this.resolver.inventory.layers(this.host),
+      ...level('facts'),
+      ...vars,
+      ...level('include_vars'),
+      ...level('set_fact'),
+      ...params,
+      ...this.resolver.extraVars,
+    ];
+  }
+
+  private find(name: string): Definition | undefined {
+    const { resolver, surroundings } = this;
+    const learnt = resolver.learnt.get(this.host);
+    return (
+      findIn(resolver.extraVars, name) ??
+      findIn(surroundings.params, name) ??
+      learnt?.set_fact.get(name) ??
+      learnt?.include_vars.get(name) ??
+      findIn(surroundings.vars, name) ??
+      learnt?.facts.get(name) ??
+      findIn(resolver.inventory.layers(this.host), name) ??
+      findIn(surroundings.defaults, name)
+    );
+  }
+
+  private render(name: string, definition: Definition): Value {
+    const { reading } = this.resolver;
+    const start = reading.findIndex((step) => step.scope === this && step.name === name);
+    if (start >= 0) throw selfReference(reading.slice(start));
+    if (reading.length >= MAX_CHAIN) {
+      throw inputError(`"${name}" is reached through more than ${MAX_CHAIN} other variables`, definition.at);
+    }
+    reading.push({ scope: this, name, definition });
+    try {
+      return resolveRaw(definition.raw, this);
+    } finally {
+      reading.pop();
+    }
+  }
+}
+
+function selfReference(loop: readonly Reading[]): InputError {
+  const [first, ...rest] = loop as [Reading, ...Reading[]];
+  const label = ({ scope, name }: Reading): string =>
+    scope.host === first.scope.host ? name : `hostvars['${scope.host}'].${name}`;
+  return new InputError([
+    {
+      severity: 'error',
+      message: `the variable "${first.name}" refers to itself: ${[...loop, first].map(label).join(' -> ')}`,
+      at: first.definition.at,
+      fix: 'A variable cannot build on a value that it overrides. Give one of them another name.',
+      related: rest.flatMap(({ name, definition: { at } }) => (at ? [{ message: `"${name}" is set here`, at }] : [])),
+    },
+  ]);
+}

@@ -1,0 +1,124 @@
+import { type Dict, Float, isDict, put, type Value } from '../document/value.js';
+
+export const MASK = '********';
+
+/** Anything shorter would match all over ordinary output, and the gaps would give it away. */
+const SHORTEST = 4;
+
+const SECRET_NAME =
+  /(?:^|_)(?:passw(?:or)?d|pass|passphrase|secret|token|api_?key|(?:private|secret|client|access|certificate)_key)$/;
+/** Settings whose names end like a secret's, but hold a mode, an address or the name of a Kubernetes Secret. */
+const LOOKALIKE = /(?:^|_)(?:update_password|(?:proxy|fastcgi|uwsgi)_pass|(?:pull|tls|existing)_secret)$/;
+
+const verdicts = new Map<string, boolean>();
+
+/** Whether a variable or key is plainly named as a secret: `db_password`, `registryPassword`, `API_TOKEN`. */
+export function isSecretName(name: string): boolean {
+  let verdict = verdicts.get(name);
+  if (verdict === undefined) {
+    const words = name
+      .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+      .replace(/[-.]/g, '_')
+      .toLowerCase();
+    verdict = SECRET_NAME.test(words) && !LOOKALIKE.test(words);
+    verdicts.set(name, verdict);
+  }
+  return verdict;
+}
+
+/** The texts that must not be shown, and the one place that hides them. */
+export class Secrets {
+  private readonly texts = new Set<string>();
+  /** Every spelling by its first characters, so that masking costs the same for ten secrets or ten thousand. */
+  private readonly byPrefix = new Map<string, Set<string>>();
+  private readonly firstCharacters = new Set<number>();
+  private readonly searched = new WeakSet<object>();
+
+  add(text: string): void {
+    if (this.texts.has(text) || text.trim() === '') return;
+    this.texts.add(text);
+    for (const spelling of spellings(text)) {
+      if (spelling.length < SHORTEST) continue;
+      const prefix = spelling.slice(0, SHORTEST);
+      this.byPrefix.set(prefix, (this.byPrefix.get(prefix) ?? new Set<string>()).add(spelling));
+      this.firstCharacters.add(spelling.charCodeAt(0));
+    }
+  }
+
+  /** Adds a variable's value if its name says that it is a secret, and likewise for each key inside it. */
+  addNamed(name: string, value: Value): void {
+    if (typeof value === 'string' || typeof value === 'number' || value instanceof Float) {
+      if (isSecretName(name) && !/^~?\/[\w.-]+\/[\w./-]+$/.test(String(value))) this.add(String(value));
+    } else if (typeof value === 'object' && value !== null && !this.searched.has(value)) {
+      this.searched.add(value);
+      if (Array.isArray(value)) for (const item of value) this.addNamed(name, item);
+      else this.addEntries(value);
+    }
+  }
+
+  private addEntries(dict: Dict): void {
+    // Descriptors, because reading a lazy mapping such as hostvars would render all of it.
+    const entries = Object.getOwnPropertyDescriptors(dict);
+    for (const [key, { value }] of Object.entries(entries)) if (value !== undefined) this.addNamed(key, value);
+    const name = entries.name?.value;
+    if (typeof name === 'string' && entries.value?.value !== undefined) this.addNamed(name, entries.value.value);
+  }
+
+  mask(text: string): string {
+    if (this.byPrefix.size === 0) return text;
+    let masked = '';
+    let copied = 0;
+    for (let index = 0; index + SHORTEST <= text.length; index++) {
+      if (!this.firstCharacters.has(text.charCodeAt(index))) continue;
+      for (const secret of this.byPrefix.get(text.slice(index, index + SHORTEST)) ?? []) {
+        const end = index + secret.length;
+        if (end <= copied || !text.startsWith(secret, index) || isPartOfName(secret, text, index)) continue;
+        if (index >= copied) masked += text.slice(copied, index) + MASK;
+        copied = end;
+      }
+    }
+    return masked + text.slice(copied);
+  }
+
+  maskValue(value: Value): Value {
+    if (this.texts.size === 0 || value === null || typeof value === 'boolean') return value;
+    if (typeof value === 'string') return this.mask(value);
+    if (Array.isArray(value)) return value.map((item) => this.maskValue(item));
+    if (!isDict(value)) return String(value).length >= SHORTEST && this.texts.has(String(value)) ? MASK : value;
+    const masked: Dict = {};
+    for (const [key, item] of Object.entries(value)) put(masked, key, this.maskValue(item));
+    return masked;
+  }
+}
+
+/** The forms that a secret takes on its way to the screen: escaped, encoded, or line by line in a diff. */
+function spellings(text: string): string[] {
+  const whole = text.trim();
+  const json = JSON.stringify(whole).slice(1, -1);
+  const lines = whole.includes('\n') ? whole.split('\n').map((line) => line.trim()) : [];
+  return [
+    whole,
+    json,
+    JSON.stringify(json).slice(1, -1),
+    whole.replaceAll("'", "'\\''"),
+    whole.replaceAll("'", `'"'"'`),
+    whole.replaceAll("'", "''"),
+    whole.replace(/[\\']/g, '\\$&'),
+    encodeURIComponent(Buffer.from(whole).toString()),
+    ...(whole.length >= 6 ? [Buffer.from(text).toString('base64')] : []),
+    ...lines.filter((line) => line.length >= 8 && !line.startsWith('-----')),
+  ];
+}
+
+/**
+ * A password such as "example" or "1234" also turns up by chance, inside `api.example.test` or `512345`. Hiding it
+ * there would mangle the output and show what the password is.
+ */
+function isPartOfName(secret: string, text: string, index: number): boolean {
+  if (!/^(?:[a-z]{1,10}|\d{1,7})$/.test(secret)) return false;
+  const before = text.slice(Math.max(0, index - 3), index);
+  const after = text.slice(index + secret.length, index + secret.length + 2);
+  // An escape such as \n, a colour code or an option such as -p comes before a word without being part of it.
+  const joinedBefore = /(?:\w[.-]?|\/)$/.test(before) && !/(?:\\[nrt]|(?:^|\s)-\w|[[\d]m)$/.test(before);
+  return joinedBefore || /^[./-]?\w/.test(after);
+}
