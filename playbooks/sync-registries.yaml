@@ -1,0 +1,12 @@
+# Rolls the inventory's registries (CAs, client certificates, mirrors, credentials) over a live cluster,
+# a few members at a time. A member that does not come back healthy is rolled back, and the rollout stops.
+- name: Sync the registries of the cluster's members
+  hosts: k8s_cluster:kube_control_plane:kube_node
+  templating: handlebars
+  become: true
+  gather_facts: false
+  lock: cluster
+  vars:
+    prepare_members_only: true
+  roles:
+    - role: prepare

@@ -1,0 +1,91 @@
+- name: Install the required packages
+  id: packages
+  block:
+    - name: See whether a package is missing
+      package: { name: "{{ configure_os_packages }}", state: present }
+      check_mode: true
+      register: configure_os_missing
+      changed_when: false
+      failed_when: false
+
+    - name: Refresh the package lists
+      apt: { update_cache: true }
+      when: node_os_family == 'Debian' and configure_os_missing.msg is defined
+
+    - name: Install the packages
+      package: { name: "{{ configure_os_packages }}", state: present }
+
+- name: Turn swap off
+  needs: []
+  block:
+    - name: Comment out swap in /etc/fstab
+      replace:
+        path: /etc/fstab
+        regexp: '^([ \t]*[^#\s]\S*[ \t]+\S+[ \t]+swap\b.*)$'
+        replace: '# \1'
+
+    # zram and swap partitions that systemd finds by itself are not in fstab.
+    - name: Keep systemd from turning swap on at boot
+      systemd: { name: swap.target, masked: true }
+
+    - name: Turn off the swap in use
+      command: swapoff -a
+      when: ansible_facts.swaptotal_mb > 0
+      skip_reason: no swap is in use
+
+- name: Set up the kernel
+  needs: [packages]
+  block:
+    - name: Create the folders for kernel settings
+      file: { path: "{{ item }}", state: directory }
+      loop: [/etc/modules-load.d, /etc/sysctl.d]
+
+    - name: Load the kernel modules at boot
+      copy:
+        dest: /etc/modules-load.d/tsplay.conf
+        content: "{{#each configure_os_modules as |module|}}{{ module }}\n{{/each}}"
+        mode: "0644"
+
+    - name: Load the kernel modules
+      modprobe: { name: "{{ item }}", state: present }
+      loop: "{{ configure_os_modules }}"
+
+    # The name sorts after 99-sysctl.conf, so /etc/sysctl.conf cannot undo these at boot.
+    - name: Set the sysctls
+      sysctl:
+        name: "{{ item.key }}"
+        value: "{{ item.value }}"
+        sysctl_file: /etc/sysctl.d/99-tsplay.conf
+        sysctl_set: true
+        reload: false
+      loop: "{{ dict2items (combine configure_os_sysctls configure_os_extra_sysctls) }}"
+      loop_control: { label: "{{ item.key }}" }
+
+- name: Name the host
+  needs: []
+  block:
+    - name: Write the hosts entries
+      blockinfile:
+        path: /etc/hosts
+        create: true
+        marker: "# {mark} tsplay"
+        block: |
+          {{ node_ip }} {{ node_name }}
+          {{#each hosts_entries as |address name|}}
+          {{ address }} {{ name }}
+          {{/each}}
+
+    - name: Set the hostname
+      hostname: { name: "{{ node_name }}" }
+
+    - name: Look for cloud-init
+      stat: { path: /etc/cloud/cloud.cfg.d }
+      register: configure_os_cloud_init
+
+    - name: Keep cloud-init from undoing the names at boot
+      copy:
+        dest: /etc/cloud/cloud.cfg.d/99-tsplay.cfg
+        content: "preserve_hostname: true\nmanage_etc_hosts: false\n"
+        mode: "0644"
+      when: configure_os_cloud_init.stat.exists
+      skip_reason: the host has no cloud-init

@@ -1,0 +1,47 @@
+- name: Say which binaries would be installed
+  debug:
+    msg: "{{ item.name }} {{ item.version }} would be installed"
+  loop: >-
+    {{ expr "([artifact_containerd] if containerd_needs_install else []) + ([artifact_runc] if runc_needs_install else [])" }}
+  loop_control: { label: "{{ item.name }}" }
+  when: ansible_check_mode
+  changed_when: true
+
+- name: Install containerd
+  when: containerd_needs_install and not ansible_check_mode
+  skip_reason: "{{#if containerd_needs_install}}this is a check{{else}}containerd {{ containerd_found_version }} is installed{{/if}}"
+  vars:
+    staging: /var/lib/tsplay/containerd-release
+  block:
+    - name: Create the directories for containerd's binaries
+      file: { path: "{{ item }}", state: directory }
+      loop: [/usr/local/bin, "{{ staging }}"]
+
+    # Unpacked aside, so that a cut-off run never leaves half a program where it would be run.
+    - name: Unpack the containerd release
+      unarchive:
+        src: "{{ artifact_root }}/containerd/{{ containerd_release }}/{{ node_arch }}/{{ basename artifact_containerd.url }}"
+        dest: "{{ staging }}"
+
+    - name: Install containerd's binaries
+      copy: { src: "{{ staging }}/bin/{{ item }}", remote_src: true, dest: "/usr/local/bin/{{ item }}", owner: root, group: root, mode: "0755" }
+      loop: "{{ containerd_programs }}"
+      notify: Restart containerd
+
+    - name: Remove the unpacked release
+      file: { path: "{{ staging }}", state: absent }
+
+- name: Install runc
+  when: runc_needs_install and not ansible_check_mode
+  skip_reason: "{{#if runc_needs_install}}this is a check{{else}}runc {{ runc_found_version }} is installed{{/if}}"
+  block:
+    - name: Create the directory for runc
+      file: { path: /usr/local/sbin, state: directory }
+
+    # Each container's shim runs it afresh, so nothing has to restart.
+    - name: Install the runc binary
+      copy:
+        src: "{{ artifact_root }}/runc/{{ runc_release }}/{{ node_arch }}/runc.{{ node_arch }}"
+        dest: /usr/local/sbin/runc
+        mode: "0755"
+        validate: sh -c 'chmod +x "$0" && "$0" --version' %s

@@ -1,0 +1,2 @@
+- name: Restart the kubelet if it is running
+  command: systemctl try-restart kubelet
