@@ -2,7 +2,8 @@ import type { Value } from '../../document/value.js';
 import { lines, type Script, sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
 import type { Context, Plan, Result } from '../module.js';
-import { commandResult, refuse } from './outcome.js';
+import { runJob } from './job.js';
+import { commandResult, NOT_UNDER_CHECK, refuse } from './outcome.js';
 import { expandedWord, globWord } from './words.js';
 
 export const guardArguments = {
@@ -68,7 +69,7 @@ export async function planCommand(
   if (context.check) {
     const guarded = Boolean(args.creates || args.removes);
     return {
-      result: { ...notRun(guarded, '', 'a command is not run under --check'), ...(!guarded && { skipped: true }) },
+      result: { ...notRun(guarded, '', NOT_UNDER_CHECK.msg), ...(!guarded && { skipped: true }) },
     };
   }
   const input = args.stdin ? Buffer.from(args.stdin + (args.stdin_add_newline ? '\n' : '')) : undefined;
@@ -77,6 +78,8 @@ export async function planCommand(
   return {
     result: { changed: true },
     async apply(host) {
+      if (context.background)
+        return runJob(host, context, { command, script: whole, stdin: input, ...context.background });
       const start = Date.now();
       return commandResult(command, await host.run(whole, { stdin: input }), start, Date.now());
     },

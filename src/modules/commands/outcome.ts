@@ -83,3 +83,12 @@ function timestamp(time: number): string {
   const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
   return local.toISOString().replace('T', ' ').replace('Z', '000');
 }
+
+export const NOT_UNDER_CHECK = { changed: false, skipped: true, msg: 'a command is not run under --check' } as const;
+
+/** The result of `raw` and `script`, which return output as it came. */
+export function plainResult(output: Output, chdir?: string): Result {
+  const { rc, stdout, stderr } = output;
+  const failure = rc !== 0 && exitFields(rc);
+  return refusal(output, chdir) ?? { changed: true, rc, ...failure, ...outputFields(String(stdout), String(stderr)) };
+}

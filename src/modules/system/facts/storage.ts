@@ -1,12 +1,8 @@
 import type { Dict } from '../../../document/value.js';
 import { sh } from '../../../transport/script.js';
-import { fields, nonEmptyLines } from '../survey.js';
+import { parseEntry } from '../fstab.js';
+import { nonEmptyLines } from '../survey.js';
 import type { Collector, Findings } from './collector.js';
-
-/** The kernel and fstab write a space in a field as `\040`. */
-export function unescapeField(field: string): string {
-  return field.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 8)));
-}
 
 const DISK_FILES = [
   'size',
@@ -66,7 +62,14 @@ function mounts(found: Findings, uuids: ReadonlyMap<string, string>): Dict[] {
     });
   }
   return nonEmptyLines(found.output('mounts')).map((line) => {
-    const [device = '', mount = '', fstype = '', options = '', dump, passno] = fields(line).map(unescapeField);
+    const {
+      src: device = '',
+      path: mount = '',
+      fstype = '',
+      opts: options = '',
+      dump,
+      passno,
+    } = parseEntry(line) ?? {};
     const uuid = uuids.get(device.slice(device.lastIndexOf('/') + 1)) ?? 'N/A';
     return { mount, device, fstype, options, dump: Number(dump), passno: Number(passno), ...usage.get(mount), uuid };
   });
