@@ -1,0 +1,44 @@
+import { type Command, Option } from 'commander';
+import { type InputOptions, type InputSettings, type Inputs, readInputs } from '../inventory/inputs.js';
+import type { AskSecret } from '../vars/vault-keys.js';
+import { terminalPrompt } from './prompt.js';
+
+export type { InputOptions, Inputs };
+
+export function repeatable(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function addVaultOptions(command: Command): Command {
+  return command
+    .option('--vault-password-file <file>', 'a file, or a program that prints the vault password', repeatable)
+    .option('--vault-id <id@file>', 'a labelled vault password, from a file or "prompt"', repeatable)
+    .option('-J, --ask-vault-pass', 'ask for the vault password');
+}
+
+export function addInputOptions(command: Command): Command {
+  command
+    .option(
+      '-i, --inventory <path>',
+      'an inventory file, folder or program, or hosts with commas; may be repeated',
+      repeatable,
+    )
+    .option(
+      '-e, --extra-vars <vars>',
+      'name=value, JSON or @file, above all other variables; may be repeated',
+      repeatable,
+    );
+  return addVaultOptions(command).addOption(
+    new Option('--templating <dialect>', 'the dialect of files that declare none').choices(['handlebars', 'jinja']),
+  );
+}
+
+/** Undefined without a terminal. */
+export function secretAsker(): AskSecret | undefined {
+  const prompt = terminalPrompt();
+  return prompt && ((question) => prompt(question, { secret: true }));
+}
+
+export function loadInputs(options: InputOptions, settings: Omit<InputSettings, 'askSecret'> = {}): Promise<Inputs> {
+  return readInputs(options, { ...settings, askSecret: secretAsker() });
+}
