@@ -14,7 +14,7 @@ export function contentDiff(found: Pick<Found, 'path' | 'stat' | 'bytes'>, conte
     after: content ? `(new content of ${content.size} bytes, not shown: ${why})\n` : '',
   });
   if (content?.secret) return hidden('it is secret');
-  if (!before || !Buffer.isBuffer(after) || Math.max(stat?.size ?? 0, after.length) > SMALL_FILE) {
+  if (!before || !Buffer.isBuffer(after) || Math.max(stat?.size ?? 0, content?.size ?? 0) > SMALL_FILE) {
     return hidden('the file is too large');
   }
   if (before.includes(0) || after.includes(0)) return hidden('the file is binary');

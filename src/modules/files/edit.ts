@@ -1,6 +1,7 @@
 import { lines, type Script, sh } from '../../transport/script.js';
 import { type Context, type Host, type Plan, type Result, succeeded, TaskFailure } from '../module.js';
-import { contentOf, decode, digest } from './content.js';
+import { codec } from './codec.js';
+import { contentOf, digest } from './content.js';
 import { contentDiff } from './diff.js';
 import { type Found, inspect, inspectScript, parseFound, type Question } from './inspect.js';
 import { installed, receive } from './install.js';
@@ -12,7 +13,11 @@ export type Edited = string | undefined | { readonly text: string | undefined; r
 /** Gets the file's text, or undefined if there is no file. It may be called again, so it must have no side effects. */
 export type Edit = (text: string | undefined) => Edited;
 
-export const EDIT_LIMIT = 32 * 1024 * 1024;
+export interface EditedFile extends Destination {
+  readonly encoding?: string;
+}
+
+export const EDIT_LIMIT = 30 * 1024 * 1024;
 const OVERTAKEN = 98;
 const ATTEMPTS = 20;
 
@@ -21,7 +26,7 @@ const ATTEMPTS = 20;
  * were. If someone else changes the file in between, the edit is made again on their version. Links are followed
  * unless `follow` is false.
  */
-export async function planEdit(context: Context, destination: Destination, edit: Edit): Promise<Plan> {
+export async function planEdit(context: Context, destination: EditedFile, edit: Edit): Promise<Plan> {
   const question: Question = { follow: true, ...destination, read: EDIT_LIMIT };
   const decide = (found: Found): Plan => decideEdit(context, destination, found, edit);
   const plan = decide(await inspect(context, question));
@@ -45,10 +50,11 @@ export async function planEdit(context: Context, destination: Destination, edit:
   };
 }
 
-function decideEdit(context: Context, destination: Destination, found: Found, edit: Edit): Plan {
+function decideEdit(context: Context, destination: EditedFile, found: Found, edit: Edit): Plan {
   const { path, stat, bytes } = found;
   if (stat && !bytes) throw new TaskFailure(`${path} is a ${stat.kind}, not a regular file`, { rc: 256 });
-  if (stat && stat.size > EDIT_LIMIT) throw new TaskFailure(`${path} is over 32 MB, the most that can be edited`);
+  if (stat && stat.size > EDIT_LIMIT) throw new TaskFailure(`${path} is over 30 MB, the most that can be edited`);
+  const { decode, encode } = codec(destination.encoding);
   const before = bytes && decode(bytes);
   const edited = edit(before);
   const { text, result } = typeof edited === 'object' ? edited : { text: edited, result: {} };
@@ -56,7 +62,7 @@ function decideEdit(context: Context, destination: Destination, found: Found, ed
     const plan = planAttributes(destination, found);
     return { ...plan, result: { ...result, changed: plan.result.changed } };
   }
-  const content = text === undefined ? undefined : contentOf(text);
+  const content = text === undefined ? undefined : contentOf(encode(text));
   const guard = unchangedSince(found);
   const script = content
     ? replaceScript(context, destination, found, receive(content), guard)

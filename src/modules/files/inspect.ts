@@ -28,8 +28,10 @@ export interface Question {
   readonly nameInFolder?: string;
   /** Look at what a link points to. */
   readonly follow?: boolean;
-  /** Get the SHA-256 of a regular file: always, or only if it has this size. */
+  /** Get the checksum of a regular file: always, or only if it has this size. */
   readonly sum?: boolean | number;
+  /** SHA-256 by default. */
+  readonly algorithm?: Algorithm;
   /** Get this many bytes of a regular file. */
   readonly read?: number;
   /** Names to look up, if the file is not already shown under them. */
@@ -54,8 +56,15 @@ export interface Found {
   readonly gid?: number;
   /** The SELinux context, where there is one. */
   readonly label?: string;
-  readonly sha256?: string;
+  readonly sum?: string;
   readonly bytes?: Buffer;
+}
+
+export const ALGORITHMS = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
+export type Algorithm = (typeof ALGORITHMS)[number];
+
+export function sumProgram(algorithm: Algorithm = 'sha256'): Script {
+  return sh`${algorithm}sum`;
 }
 
 export const STAT_FORMAT = '%s:%f:%u:%g:%i:%d:%h:%X:%Y:%Z:%U:%G:';
@@ -107,7 +116,7 @@ printf '\0%s\0%s\0%s\0' "$p" "$s" "$m"; umask; printf '\0'`,
     sh`printf '\0'; [ -z "$s" ] || [ ! -e /sys/fs/selinux/enforce ] || stat -c %C "$p" 2>/dev/null; printf '\0'`,
     sum !== undefined &&
       sum !== false &&
-      sh`case $s in ${sum === true ? sh`?` : sh`${sum}:`}*) [ ! -f "$p" ] || [ ! -r "$p" ] || sha256sum <"$p" || exit;; esac`,
+      sh`case $s in ${sum === true ? sh`?` : sh`${sum}:`}*) [ ! -f "$p" ] || [ ! -r "$p" ] || ${sumProgram(question.algorithm)} <"$p" || exit;; esac`,
     sh`printf '\0'`,
     read !== undefined && sh`[ ! -f "$p" ] || head -c ${read} "$p"`,
   );
@@ -127,7 +136,7 @@ export function parseFound(question: Question, output: Output): Found {
     uid: uid?.trim() ? Number(uid) : undefined,
     gid: gid?.trim() ? Number(gid) : undefined,
     label: label?.includes(':') ? label.trim() : undefined,
-    sha256: sum ? sum.slice(0, 64) : undefined,
+    sum: sum?.split(' ')[0] || undefined,
     bytes: question.read !== undefined && stat?.kind === 'file' ? rest : undefined,
   };
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Input, Output } from '../../transport/connection.js';
 import { lines, Script, sh } from '../../transport/script.js';
@@ -6,6 +5,7 @@ import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
 import { type Content, readChunks } from './content.js';
 import { type Found, parseStat, STAT_FORMAT } from './inspect.js';
+import { temporaryIn } from './temporary.js';
 
 export interface InstallOptions extends Attributes {
   /** A command that must accept the new file before it is put in place; `%s` stands for its path. */
@@ -19,21 +19,6 @@ type Place = Pick<Found, 'target' | 'stat' | 'umask' | 'label'>;
 const REJECTED = 97;
 
 /**
- * Sets `$t` to an unused name beside `path` that is removed when the script ends. The name holds the shell's
- * process number, so what a killed run left behind can be told from another run's work and is removed too.
- */
-export function temporaryBeside(path: string, suffix = ''): Script {
-  const folder = posix.dirname(path);
-  return sh`for t in ${folder}/.tsplay-[0-9]*-????????????*; do
-  n=\${t##*/.tsplay-}; n=\${n%%-*}
-  if [ ! -e "$t" ] && [ ! -L "$t" ]; then continue; fi
-  if [ "$n" = $$ ] || { [ ! -d "/proc/$n" ] && ! kill -0 "$n" 2>/dev/null; }; then rm -rf "$t" 2>/dev/null; fi
-done
-t=${folder}/.tsplay-$$-${randomBytes(6).toString('hex') + suffix}
-trap '[ ! -e "$t" ] && [ ! -L "$t" ] || rm -rf "$t"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
-}
-
-/**
  * Replaces a file whole or not at all. `fill` writes the private temporary file `"$t"` and exits if it cannot.
  * `guard` runs last before the rename.
  */
@@ -44,13 +29,15 @@ export function installScript(place: Place, options: InstallOptions, fill: Scrip
   return lines(
     sh`p=${target} b=`,
     // Programs read every file with their extension from a drop-in folder, so only a validator is given one.
-    temporaryBeside(target, options.validate ? posix.extname(target).slice(0, 32) : ''),
+    temporaryIn(sh`${posix.dirname(target)}`, options.validate ? posix.extname(target).slice(0, 32) : ''),
     sh`umask 077; set -C; true >"$t" || exit; set +C; umask ${umask.toString(8)}`,
     fill,
     old && keepAttributes(old.uid, old.gid),
     place.label !== undefined && sh`chcon ${place.label} "$t" 2>/dev/null`,
     setAttributes(sh`"$t"`, options, finalMode(options, umask, false, old)),
     !!options.validate && sh`${validateCommand(options.validate)} </dev/null >&2 || { echo $?; exit ${REJECTED}; }`,
+    // Without this, a power cut could leave the new name on an empty file.
+    sh`sync "$t" || exit`,
     guard,
     options.backup &&
       old &&
@@ -91,8 +78,8 @@ export function validateCommand(command: string): Script {
 }
 
 /** The `fill` that takes `content` from standard input. Input that was cut short has another sum. */
-export function receive(content: Content): Script {
-  return sh`cat >"$t" && s=$(sha256sum <"$t") || exit
+export function receive(content: Content, file: Script = sh`"$t"`): Script {
+  return sh`cat >${file} && s=$(sha256sum <${file}) || exit
 case $s in ${content.sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
 }
 

@@ -16,7 +16,8 @@ export function hostPath(path: string): Script {
   const words = names.map((name, index) => {
     if (index === 0 && /^~[\w.-]*$/.test(name)) return name;
     const variable = index === 0 || index < names.length - 1 ? VARIABLE.exec(name) : null;
-    if (variable) return `"$(printenv ${variable[1] ?? variable[2]} || printf %s ${quote(name)})"`;
+    // A new shell sees the environment, and none of the variables of the script around it.
+    if (variable) return `"$(sh -c 'printf %s "\${${variable[1] ?? variable[2]}-$0}"' ${quote(name)})"`;
     return quote(index === 0 && name.startsWith('-') ? `./${name}` : name);
   });
   return new Script(words.join('/'));

@@ -41,12 +41,20 @@ export async function planWrite(
   data: string | Buffer | Content,
 ): Promise<Plan> {
   const content = typeof data === 'string' || Buffer.isBuffer(data) ? contentOf(data) : data;
-  const read = context.diff && !content.secret && content.size <= SMALL_FILE ? SMALL_FILE : undefined;
-  const sum = destination.force !== false && content.size;
-  const found = await inspect(context, { ...destination, sum, read });
+  return decideWrite(context, destination, await inspectForWrite(context, destination, content), content);
+}
+
+/** The probe of `planWrite`. Knowing the content spares the host from hashing a file of another size. */
+export function inspectForWrite(context: Context, destination: Destination, content?: Content): Promise<Found> {
+  const shown = context.diff && !content?.secret && (content?.size ?? 0) <= SMALL_FILE;
+  const sum = destination.force !== false && (content?.size ?? true);
+  return inspect(context, { ...destination, sum, read: shown ? SMALL_FILE : undefined });
+}
+
+export function decideWrite(context: Context, destination: Destination, found: Found, content: Content): Plan {
   const result = { dest: found.path, checksum: content.sha1 };
   if (found.stat && destination.force === false) return { result: { changed: false, dest: found.path } };
-  if (found.stat?.kind === 'file' && found.sha256 === content.sha256) return planAttributes(destination, found, result);
+  if (found.stat?.kind === 'file' && found.sum === content.sha256) return planAttributes(destination, found, result);
   const script = replaceScript(context, destination, found, receive(content));
   return {
     result: { ...result, changed: true },
