@@ -6,28 +6,28 @@
     artifacts_wanted: "{{ artifacts }}"
 
 - name: Get each file once
-  when: files | length > 0
+  when: artifact_files | length > 0
   skip_reason: no host needs a binary
   run_once: true
   delegate_to: localhost
   become: false
   vars:
     ansible_become: false
-    files: '{{ default (from_yaml (lookup "template" "files.yaml.hbs")) (list) true }}'
+    artifact_files: '{{ default (from_yaml (lookup "template" "files.yaml.hbs")) (list) true }}'
   block:
     - name: Look for the files and their checksums
       stat: { path: "{{ item }}", follow: true, get_checksum: false }
       loop: >-
-        {{ expr "files | map(attribute='path') | product(['', '.sha256']) | map('join') | list" }}
+        {{ expr "artifact_files | map(attribute='path') | product(['', '.sha256']) | map('join') | list" }}
       register: artifact_stats
 
     - name: List the missing files
       vars:
-        absent: >-
+        artifact_absent: >-
           {{ expr "artifact_stats.results | rejectattr('stat.exists') | map(attribute='item')
                    | map('regex_replace', '[.]sha256$', '') | list" }}
       set_fact:
-        artifacts_missing: '{{ selectattr files "path" "in" absent }}'
+        artifacts_missing: '{{ selectattr artifact_files "path" "in" artifact_absent }}'
 
     - name: Stop if a file is missing and may not be downloaded
       assert:
@@ -57,7 +57,7 @@
 
     - name: Take the checksum of each file
       stat: { path: "{{ item.path }}", follow: true, checksum_algorithm: sha256 }
-      loop: '{{ expr "files | difference(artifacts_missing) if ansible_check_mode else files" }}'
+      loop: '{{ expr "artifact_files | difference(artifacts_missing) if ansible_check_mode else artifact_files" }}'
       loop_control: { label: "{{ item.path }}" }
       register: artifact_sums
 
@@ -71,13 +71,13 @@
 
     - name: Check each file against its checksum
       assert:
-        that: item.stat.checksum == expected
+        that: item.stat.checksum == artifact_expected
         fail_msg: >-
           Checksum mismatch: {{ item.item.path }} has the sha256 {{ item.stat.checksum }}, but its .sha256 says
-          {{ to_json expected }}. Delete both and fetch the file again.
+          {{ to_json artifact_expected }}. Delete both and fetch the file again.
         quiet: true
       vars:
-        expected: >-
+        artifact_expected: >-
           {{ expr "lookup('file', item.item.path ~ '.sha256').split() | first | default('') | lower" }}
       loop: "{{ artifact_sums.results }}"
       loop_control: { label: "{{ item.item.path }}" }

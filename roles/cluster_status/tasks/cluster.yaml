@@ -33,18 +33,18 @@
 - name: Take in the answer
   run_once: true
   vars:
-    heard: '{{ expr "cluster_answers.results | selectattr(''rc'', ''defined'') | list" }}'
-    answered: '{{ selectattr heard "rc" "eq" 0 }}'
-    without_cluster: '{{ map (selectattr heard "rc" "eq" 3) attribute="item" }}'
+    cluster_heard: '{{ expr "cluster_answers.results | selectattr(''rc'', ''defined'') | list" }}'
+    cluster_answered: '{{ selectattr cluster_heard "rc" "eq" 0 }}'
+    cluster_absent_on: '{{ map (selectattr cluster_heard "rc" "eq" 3) attribute="item" }}'
   block:
     # Unknown is not empty: going on would treat live nodes as new ones.
     - name: Stop if the cluster cannot be asked
       assert:
-        that: answered | length > 0 or without_cluster == cluster_control_plane_hosts
+        that: cluster_answered | length > 0 or cluster_absent_on == cluster_control_plane_hosts
         fail_msg: |-
           The status of the cluster is unknown, so nothing was changed. No control-plane host could answer:
           {{#each cluster_answers.results as |answer|}}
-          - {{ answer.item }}: {{ expr "'it holds no cluster' if answer.item in without_cluster else
+          - {{ answer.item }}: {{ expr "'it holds no cluster' if answer.item in cluster_absent_on else
             answer.stderr | default('') | trim | split('\n') | last or answer.msg | default('no answer')" }}
           {{/each}}
           Bring the API server back, then run this again.
@@ -52,7 +52,7 @@
 
     - name: Stop if there is no cluster
       assert:
-        that: answered | length > 0 or not cluster_must_exist | bool
+        that: cluster_answered | length > 0 or not cluster_must_exist | bool
         fail_msg: >-
           There is no cluster on {{ join cluster_control_plane_hosts ", " }}.
           Create one with playbooks/create-cluster.yaml.
@@ -60,32 +60,32 @@
 
     - name: Record the status of the cluster
       vars:
-        status: '{{ expr "answered[0].stdout | from_json if answered else {}" }}'
-        settings: >-
-          {{ expr "(status.settings or {}).get('items', []) | map(attribute='data') | list | combine if status else {}" }}
-        kubeadm: >-
-          {{ expr "settings.get('ClusterConfiguration', '{}') | from_yaml" }}
+        cluster_status: '{{ expr "cluster_answered[0].stdout | from_json if cluster_answered else {}" }}'
+        cluster_settings: >-
+          {{ expr "(cluster_status.settings or {}).get('items', []) | map(attribute='data') | list | combine if cluster_status else {}" }}
+        cluster_kubeadm: >-
+          {{ expr "cluster_settings.get('ClusterConfiguration', '{}') | from_yaml" }}
         # An admin's kubeconfig may point at the host's own loopback, which is of no use to other hosts.
-        control_plane_address: >-
-          {{ expr "status.nodes | selectattr('control_plane') | sort(attribute='ready', reverse=true)
+        cluster_address: >-
+          {{ expr "cluster_status.nodes | selectattr('control_plane') | sort(attribute='ready', reverse=true)
                    | map(attribute='addresses') | flatten | first | default('127.0.0.1')
                    | regex_replace('^(.*:.*)$', '[\\1]')" }}
-        server: >-
-          {{ expr "status.server | regex_replace('^https://|/$', '')
-                   | regex_replace('^(127[.]0[.]0[.]1|localhost|.::1.)(?=:)', control_plane_address)" }}
+        cluster_server: >-
+          {{ expr "cluster_status.server | regex_replace('^https://|/$', '')
+                   | regex_replace('^(127[.]0[.]0[.]1|localhost|.::1.)(?=:)', cluster_address)" }}
       set_fact:
-        cluster_exists: '{{ expr "answered | length > 0" }}'
-        cluster_delegate: "{{#if status}}{{ answered.[0].item }}{{/if}}"
-        cluster_kubectl: '{{ expr "status.kubectl.split() if status else []" }}'
+        cluster_exists: '{{ expr "cluster_answered | length > 0" }}'
+        cluster_delegate: "{{#if cluster_status}}{{ cluster_answered.[0].item }}{{/if}}"
+        cluster_kubectl: '{{ expr "cluster_status.kubectl.split() if cluster_status else []" }}'
         cluster_version: >-
-          {{ expr "status.version.gitVersion | regex_replace('^v', '') if status else ''" }}
-        cluster_endpoint: "{{#if status}}{{ server }}{{/if}}"
-        cluster_control_plane_endpoint: '{{ default kubeadm.controlPlaneEndpoint "" }}'
-        cluster_image_repository: '{{ default kubeadm.imageRepository "" }}'
+          {{ expr "cluster_status.version.gitVersion | regex_replace('^v', '') if cluster_status else ''" }}
+        cluster_endpoint: "{{#if cluster_status}}{{ cluster_server }}{{/if}}"
+        cluster_control_plane_endpoint: '{{ default cluster_kubeadm.controlPlaneEndpoint "" }}'
+        cluster_image_repository: '{{ default cluster_kubeadm.imageRepository "" }}'
         cluster_cgroup_driver: >-
-          {{ expr "(settings.get('kubelet', '{}') | from_yaml).get('cgroupDriver', 'systemd')" }}
-        cluster_ca: "{{#if status}}{{ b64decode status.ca }}{{/if}}"
-        cluster_ca_hash: '{{#if status}}sha256:{{ get (x509 (b64decode status.ca)) "spki_sha256" }}{{/if}}'
-        cluster_nodes: "{{ default status.nodes (list) }}"
+          {{ expr "(cluster_settings.get('kubelet', '{}') | from_yaml).get('cgroupDriver', 'systemd')" }}
+        cluster_ca: "{{#if cluster_status}}{{ b64decode cluster_status.ca }}{{/if}}"
+        cluster_ca_hash: '{{#if cluster_status}}sha256:{{ get (x509 (b64decode cluster_status.ca)) "spki_sha256" }}{{/if}}'
+        cluster_nodes: "{{ default cluster_status.nodes (list) }}"
         cluster_clock_offset: >-
-          {{ expr "status.now - '%s' | strftime | int if status else 0" }}
+          {{ expr "cluster_status.now - '%s' | strftime | int if cluster_status else 0" }}

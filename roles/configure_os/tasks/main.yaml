@@ -5,12 +5,12 @@
       package: { name: "{{ configure_os_packages }}", state: present }
       check_mode: true
       register: configure_os_missing
-      changed_when: false
       failed_when: false
 
     - name: Refresh the package lists
       apt: { update_cache: true }
-      when: node_os_family == 'Debian' and configure_os_missing.msg is defined
+      when: node_os_family == 'Debian' and (configure_os_missing is changed or configure_os_missing.msg | default('') != '')
+      skip_reason: apt has nothing to install
 
     - name: Install the packages
       package: { name: "{{ configure_os_packages }}", state: present }

@@ -34,7 +34,6 @@ text version "$([ -z "$binary" ] || "$binary" --version)"
 text runc_version "$(runc --version 2>/dev/null | head -n 1)"
 flag outdated "$outdated"
 flag unfinished "$([ -d "$ROLLBACK" ] && echo yes)"
-flag has_credentials "$(grep -Eis '^ *(password|auth|identitytoken) *=' /etc/containerd/config.toml)"
 
 # Without a record of what it loaded, the file may have been edited since. The process and its containers cannot lie.
 echo '[observed]'

@@ -12,17 +12,15 @@
 
 - name: Work out which files will change
   vars:
-    wanted: "{{ containerd_wanted_files }}"
-    present: "{{ containerd_inspected.files }}"
-    different: '{{ map (difference (dict2items wanted) (dict2items present)) attribute="key" }}'
-    foreign: '{{ map (selectattr (dict2items present) "value" "eq" "foreign") attribute="key" }}'
-    undeclared: '{{ expr "present | reject(''in'', foreign) | reject(''in'', wanted) | sort" }}'
-    programs: >-
+    containerd_different: '{{ map (difference (dict2items containerd_wanted_files) (dict2items containerd_inspected.files)) attribute="key" }}'
+    containerd_foreign: '{{ map (selectattr (dict2items containerd_inspected.files) "value" "eq" "foreign") attribute="key" }}'
+    containerd_undeclared: '{{ expr "containerd_inspected.files | reject(''in'', containerd_foreign) | reject(''in'', containerd_wanted_files) | sort" }}'
+    containerd_new_programs: >-
       {{ expr "(containerd_programs | map('regex_replace', '^', '/usr/local/bin/') | list if containerd_needs_install else [])
                + (['/usr/local/sbin/runc'] if runc_needs_install else [])" }}
   set_fact:
     containerd_plan:
-      foreign: "{{ foreign }}"
-      undeclared: "{{ undeclared }}"
-      paths: '{{ expr "different + undeclared + programs" }}'
+      foreign: "{{ containerd_foreign }}"
+      undeclared: "{{ containerd_undeclared }}"
+      paths: '{{ expr "containerd_different + containerd_undeclared + containerd_new_programs" }}'
   any_errors_fatal: true

@@ -11,25 +11,25 @@
   when: containerd_needs_install and not ansible_check_mode
   skip_reason: "{{#if containerd_needs_install}}this is a check{{else}}containerd {{ containerd_found_version }} is installed{{/if}}"
   vars:
-    staging: /var/lib/tsplay/containerd-release
+    containerd_staging: /var/lib/tsplay/containerd-release
   block:
     - name: Create the directories for containerd's binaries
       file: { path: "{{ item }}", state: directory }
-      loop: [/usr/local/bin, "{{ staging }}"]
+      loop: [/usr/local/bin, "{{ containerd_staging }}"]
 
     # Unpacked aside, so that a cut-off run never leaves half a program where it would be run.
     - name: Unpack the containerd release
       unarchive:
         src: "{{ artifact_root }}/containerd/{{ containerd_release }}/{{ node_arch }}/{{ basename artifact_containerd.url }}"
-        dest: "{{ staging }}"
+        dest: "{{ containerd_staging }}"
 
     - name: Install containerd's binaries
-      copy: { src: "{{ staging }}/bin/{{ item }}", remote_src: true, dest: "/usr/local/bin/{{ item }}", owner: root, group: root, mode: "0755" }
+      copy: { src: "{{ containerd_staging }}/bin/{{ item }}", remote_src: true, dest: "/usr/local/bin/{{ item }}", owner: root, group: root, mode: "0755" }
       loop: "{{ containerd_programs }}"
       notify: Restart containerd
 
     - name: Remove the unpacked release
-      file: { path: "{{ staging }}", state: absent }
+      file: { path: "{{ containerd_staging }}", state: absent }
 
 - name: Install runc
   when: runc_needs_install and not ansible_check_mode

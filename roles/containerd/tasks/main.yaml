@@ -13,6 +13,10 @@
       file: { path: "{{ item }}", state: directory, mode: "0755" }
       loop: [/etc/containerd, /etc/containerd/certs.d]
 
+    - name: Create a directory for each registry
+      file: { path: "/etc/containerd/certs.d/{{ item }}", state: directory, mode: "0755" }
+      loop: '{{ expr "registry_table | list" }}'
+
     - name: Write the registries' files
       import_tasks: registries.yaml
 

@@ -1,19 +1,15 @@
 # Loops go over names, never over the registries themselves, so that no result holds a key or a password.
-- name: Create a directory for each registry
-  file: { path: "/etc/containerd/certs.d/{{ item }}", state: directory, mode: "0755" }
-  loop: '{{ expr "registry_table | list" }}'
-
 - name: Write the registries' CAs
   template: { src: pem.hbs, dest: "/etc/containerd/certs.d/{{ item }}/{{ containerd_pem_files.ca.name }}", mode: "0644" }
   vars:
-    pem: '{{ get (get registry_table item) "ca" }}'
+    containerd_pem: '{{ get (get registry_table item) "ca" }}'
   loop: '{{ map (selectattr (dict2items registry_table) "value.ca") attribute="key" }}'
   notify: Note the change to certs.d
 
 - name: Write the client keys
   template: { src: pem.hbs, dest: "/etc/containerd/certs.d/{{ item }}/{{ containerd_pem_files.client_key.name }}", mode: "0600" }
   vars:
-    pem: '{{ get (get registry_table item) "client_key" }}'
+    containerd_pem: '{{ get (get registry_table item) "client_key" }}'
   loop: '{{ map (selectattr (dict2items registry_table) "value.client_key") attribute="key" }}'
   diff: false
   notify: Note the change to certs.d
@@ -21,7 +17,7 @@
 - name: Write the client certificates
   template: { src: pem.hbs, dest: "/etc/containerd/certs.d/{{ item }}/{{ containerd_pem_files.client_cert.name }}", mode: "0644" }
   vars:
-    pem: '{{ get (get registry_table item) "client_cert" }}'
+    containerd_pem: '{{ get (get registry_table item) "client_cert" }}'
   loop: '{{ map (selectattr (dict2items registry_table) "value.client_cert") attribute="key" }}'
   notify: Note the change to certs.d
 

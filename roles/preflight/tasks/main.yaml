@@ -25,21 +25,21 @@
 - name: List the names and addresses in use
   run_once: true
   vars:
-    peers: >-
+    preflight_peers: >-
       {{ expr "ansible_play_batch | map('extract', hostvars) | list" }}
   set_fact:
-    preflight_names: '{{ zip ansible_play_batch (map peers attribute="node_name") }}'
-    preflight_addresses: '{{ zip ansible_play_batch (map peers attribute="node_ip") }}'
+    preflight_names: '{{ zip ansible_play_batch (map preflight_peers attribute="node_name") }}'
+    preflight_addresses: '{{ zip ansible_play_batch (map preflight_peers attribute="node_ip") }}'
 
 - name: Stop if there is a problem
   vars:
-    found: >-
+    preflight_problems: >-
       {{ expr "(lookup('template', 'settings.txt.hbs') ~ '\n' ~ lookup('template', 'host.txt.hbs')).splitlines() | select | list" }}
   assert:
-    that: not found and not registry_problems
+    that: not preflight_problems and not registry_problems
     fail_msg: |-
       Nothing was changed. Fix this first:
-      {{#each (union found registry_problems) as |problem|}}
+      {{#each (union preflight_problems registry_problems) as |problem|}}
       - {{ problem }}
       {{/each}}
     quiet: true
