@@ -25,18 +25,15 @@ interface Probe extends Deferred<Output> {
   losses: number;
 }
 
-/** A login that worked was lost. Unlike a failure to log in, which has had its retries, this is worth another try. */
-function isLoss(error: unknown): error is UnreachableError {
-  return error instanceof UnreachableError;
-}
-
 export class HostConnection implements Connection {
   roundTrips = 0;
   private pool: Pool | undefined;
   private preparing: Promise<Pool> | undefined;
   private dialing = new AbortController();
   private readonly locks = new Set<Lock>();
-  private gathered: Probe[] = [];
+  private readonly gathered: Probe[] = [];
+  /** Counts calls of `close`, so that work begun before one does not connect again after it. */
+  private closings = 0;
 
   constructor(private readonly dial: Dial) {}
 
@@ -101,9 +98,6 @@ export class HostConnection implements Connection {
     await this.reset();
   }
 
-  /** Counts calls of `close`, so that work begun before one does not connect again after it. */
-  private closings = 0;
-
   /** A pool that is logged in and holds every lock. */
   private connected(): Promise<Pool> | Pool {
     if (this.preparing) return this.preparing;
@@ -157,7 +151,7 @@ export class HostConnection implements Connection {
       try {
         return await action(pool);
       } catch (error) {
-        if (!isLoss(error)) throw error;
+        if (!(error instanceof UnreachableError)) throw error;
         if (pool.lost === undefined || attempt === ATTEMPTS || closings !== this.closings) {
           throw new UnreachableError(error.message);
         }
@@ -208,7 +202,7 @@ export class HostConnection implements Connection {
   private retry(probe: Probe, error: unknown, stillOpen: boolean): void {
     if (probe.signal?.aborted) return;
     if (stillOpen && error instanceof Displaced) this.gather(probe);
-    else if (!isLoss(error)) probe.reject(error);
+    else if (!(error instanceof UnreachableError)) probe.reject(error);
     // An error without `outcomeUnknown` is from a shell that never started, and would only happen again.
     else if (stillOpen && error.outcomeUnknown && ++probe.losses < ATTEMPTS) this.gather(probe);
     else probe.reject(new UnreachableError(error.message));

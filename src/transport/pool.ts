@@ -68,7 +68,7 @@ export class Pool {
     // Locks go last, so that a rival never starts while a script of ours is still running.
     for (const shells of [this.workers, this.reserved]) {
       for (const shell of shells) shell.stop(new UnreachableError(reason, true));
-      await Promise.all([...shells].map((shell) => shell.gone));
+      await Promise.all([...shells].filter((shell) => !this.idle.has(shell)).map((shell) => shell.gone));
     }
     for (const link of this.links) link.close();
   }
@@ -90,15 +90,24 @@ export class Pool {
     this.waiters = this.waiters.filter((waiter) => !this.lendIdle(waiter));
     if (this.waiters.length === 0) return;
     const shells = [...this.workers];
-    const coming = [...this.opening, ...shells.filter((s) => s.usable && s.settling).map((s) => s.become)];
+    const coming = [
+      ...this.opening,
+      ...shells.filter((s) => s.usable && s.aftermath === 'settling').map((s) => s.become),
+    ];
     let leaving = shells.filter((shell) => !shell.usable).length;
     for (const { become } of this.waiters) {
       const index = coming.findIndex((other) => sameUser(other, become));
       if (index >= 0) coming.splice(index, 1);
+      else if (this.isTryingPassword(become)) continue;
       else if (this.workers.size + this.opening.length < this.limit) void this.grow(become);
       else if (leaving > 0) leaving--;
       else this.evictIdle();
     }
+  }
+
+  /** A password is tried on one shell at a time, because many failures at once could lock the account. */
+  private isTryingPassword(become: Become | undefined): boolean {
+    return become?.password !== undefined && this.opening.some((other) => sameUser(other, become));
   }
 
   private lendIdle(waiter: Waiter): boolean {
@@ -112,10 +121,10 @@ export class Pool {
   }
 
   private evictIdle(): void {
-    const [oldest] = this.idle;
-    if (!oldest) return;
-    this.idle.delete(oldest);
-    oldest.stop();
+    const [spare] = [...[...this.workers].filter((s) => s.usable && s.aftermath === 'lingering'), ...this.idle];
+    if (!spare) return;
+    this.idle.delete(spare);
+    spare.stop();
   }
 
   private async grow(become: Become | undefined): Promise<void> {
@@ -126,13 +135,13 @@ export class Pool {
       await shell.ready;
       this.workers.add(shell);
       this.idle.add(shell);
+      shell.onLinger = (): void => this.serve();
       void shell.gone.then(() => {
         this.workers.delete(shell);
         this.idle.delete(shell);
         this.serve();
       });
     } catch (error) {
-      // All who wait for this user fail together: trying a wrong password for each could lock the account.
       for (const waiter of this.waiters) if (sameUser(waiter.become, become)) waiter.reject(error);
       this.waiters = this.waiters.filter((waiter) => !sameUser(waiter.become, become));
     } finally {

@@ -15,7 +15,7 @@ import { type Become, ShellError } from './connection.js';
 import { quote, type Script } from './script.js';
 import { STOP_TREE } from './stop-tree.js';
 
-export type Signal = 'ask' | 'sud' | 'rdy' | 'idl' | 'end';
+export type Signal = 'ask' | 'sud' | 'rdy' | 'idl' | 'end' | 'pul';
 export const MARK_START = '\x1e';
 export const CODE_LENGTH = 3;
 
@@ -104,8 +104,16 @@ export function runRequest(token: string, command: string, input?: Buffer): stri
  */
 export function streamRequest(token: string, command: string, size: number): string {
   const skip = `while read -r tsplay || exit; [ "$tsplay" != ${token} ]; do :; done`;
-  const feed = `{ ${skip}; head -c ${size} || exec cat >/dev/null; } 2>/dev/null`;
+  // Input that the script does not read blocks the watcher, which then cannot see the controller go. A pulse can.
+  const pulse = `trap '' PIPE; while sleep 1 4>&- && ${mark(pulseToken(token), 'pul')} >&4; do :; done; kill $head`;
+  const copy = `head -c ${size} <&5 4>&- & head=$!; { ${pulse}; } >/dev/null 5<&- & wait $head`;
+  const feed = `{ ${skip}; ${copy} || { kill $!; exec cat >/dev/null; }; kill $!; } 4>&2 5<&0 2>/dev/null`;
   return `{ ${feed} | ${relayed(token, command)}; ${markBoth(token, 'idl')}; ${skip}; }\n${PADDING}${token}\n`;
+}
+
+/** A pulse may land in the middle of another mark, so it has a token of its own and is taken out first. */
+export function pulseToken(token: string): string {
+  return `p${token}`;
 }
 
 export function resumeLine(token: string): string {

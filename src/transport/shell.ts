@@ -12,8 +12,10 @@ export const OUTPUT_LIMIT = 32 * 1024 * 1024;
 
 /** How long a login profile and sudo may take. */
 const START_TIMEOUT_MS = 60_000;
-/** How long after a script's end its pipes may stay open before the shell is given up to a daemon. */
+/** How long after a script's end its pipes may stay open before the next script stops waiting for this shell. */
 const SETTLE_TIMEOUT_MS = 250;
+/** And before the shell is given up to the daemon that holds them. */
+const LINGER_TIMEOUT_MS = 5000;
 /** Long enough for the watcher to go from TERM to KILL. */
 const STOP_TIMEOUT_MS = 5000;
 const GREETING_LIMIT = 4096;
@@ -37,8 +39,9 @@ export class Shell {
   readonly gone: Promise<void>;
   /** Settles when the current request has left the shell ready for the next, or stopped. */
   free: Promise<void> = Promise.resolve();
-  /** The answer is in, and the shell is about to be free. */
-  settling = false;
+  /** Between a run's answer and the shell being free: at first that is expected any moment, and later it is not. */
+  aftermath: 'settling' | 'lingering' | undefined;
+  onLinger: () => void = () => {};
   private stopped = false;
   private failure: unknown;
   private readonly token = randomBytes(12).toString('hex');
@@ -66,7 +69,12 @@ export class Shell {
         (data) => this.onData(stream, data),
         (code) => this.onMark(stream, code),
       );
-      (stream === 0 ? channel.stdout : channel.stderr).on('data', feed);
+      if (stream === 0) channel.stdout.on('data', feed);
+      else
+        channel.stderr.on(
+          'data',
+          splitMarks(protocol.pulseToken(this.token), feed, () => {}),
+        );
     }
     // A failed write means that the shell has ended, which `exited` reports with a better reason.
     channel.stdin.on('error', () => {});
@@ -278,8 +286,14 @@ export class Shell {
     if (Math.min(...this.positions) < this.answers.length) return;
     this.answers = [];
     clearTimeout(this.timer);
-    this.settling = this.idleMarksDue > 0;
-    if (this.settling) this.timer = setTimeout(() => this.stop(), SETTLE_TIMEOUT_MS);
+    this.aftermath = this.idleMarksDue > 0 ? 'settling' : undefined;
+    if (this.aftermath) this.timer = setTimeout(() => this.linger(), SETTLE_TIMEOUT_MS);
     else this.freed.resolve();
+  }
+
+  private linger(): void {
+    this.aftermath = 'lingering';
+    this.timer = setTimeout(() => this.stop(), LINGER_TIMEOUT_MS);
+    this.onLinger();
   }
 }

@@ -2,6 +2,8 @@ import type { Client, ClientChannel } from 'ssh2';
 import { UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
 import type { Channel, Link } from '../link.js';
+import { Dropped } from './handshake.js';
+import type { Wire } from './routes.js';
 
 /** An authenticated SSH connection. */
 export class SshLink implements Link {
@@ -9,7 +11,7 @@ export class SshLink implements Link {
   private readonly onLoss = new Set<() => void>();
 
   constructor(
-    readonly client: Client,
+    private readonly client: Client,
     readonly user: string,
     private readonly place: string,
     private readonly hangUp: () => void,
@@ -29,6 +31,19 @@ export class SshLink implements Link {
         if (!error) resolve(this.channel(stream));
         else if ('reason' in error && this.lost === undefined) resolve(undefined);
         else fail();
+      });
+    });
+  }
+
+  /** A stream to a port that this host can reach, for using it as a jump host. */
+  forward(host: string, port: number): Promise<Wire> {
+    return new Promise((resolve, reject) => {
+      if (this.lost !== undefined) return reject(new Dropped(this.lost));
+      this.client.forwardOut('127.0.0.1', 0, host, port, (error, stream) => {
+        if (error && this.lost !== undefined) reject(new Dropped(this.lost));
+        else if (error)
+          reject(new Error(`the jump host ${this.place} says: ${error.message.replace(/.*failure: /, '')}`));
+        else resolve({ stream, connected: Promise.resolve(), hangUp: () => stream.on('error', () => {}).close() });
       });
     });
   }

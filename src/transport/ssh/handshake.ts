@@ -1,0 +1,95 @@
+import ssh2, { type AnyAuthMethod, type Client } from 'ssh2';
+import { type Prompt, UnreachableError } from '../connection.js';
+import { deferred } from '../deferred.js';
+import type { HostKeyCheck } from './host-key.js';
+import { Login, signWithoutAsking } from './login.js';
+import type { Wire } from './routes.js';
+import type { Settings } from './settings.js';
+
+/** Once a host has answered, it has at least this long for the rest: a busy host is slow, not gone. */
+const LOGIN_TIMEOUT_MS = 60_000;
+
+/** The host hung up before the login was decided, as sshd does beyond MaxStartups. */
+export class Dropped extends Error {}
+
+/** Checks the host's key and logs in. */
+export async function handshake(
+  wire: Wire,
+  settings: Settings,
+  hostKey: HostKeyCheck,
+  prompt: Prompt | undefined,
+  signal: AbortSignal,
+): Promise<Client> {
+  signal.throwIfAborted();
+  const { place, connectTimeoutMs, algorithms } = settings;
+  const outcome = deferred();
+  let timer: NodeJS.Timeout | undefined;
+  let over = false;
+  function allow(ms: number, what: string): void {
+    clearTimeout(timer);
+    if (over) return;
+    timer = setTimeout(
+      () => outcome.reject(new UnreachableError(`${place} did not ${what} within ${ms / 1000} s`)),
+      ms,
+    );
+  }
+  const allowLogin = (): void => allow(Math.max(connectTimeoutMs, LOGIN_TIMEOUT_MS), 'finish the login');
+  const untimed: Prompt | undefined =
+    prompt &&
+    ((question, options) => {
+      clearTimeout(timer);
+      return prompt(question, options).finally(allowLogin);
+    });
+  const login = new Login(settings, settings.batchMode ? undefined : untimed);
+
+  const client = new ssh2.Client();
+  const fail = (why: string): void => outcome.reject(login.rebuffed ? login.refusal() : new Dropped(why));
+  client.once('ready', outcome.resolve);
+  client.once('close', () => fail('the host closed the connection'));
+  client.on('change password', () => outcome.reject(new UnreachableError(`the password on ${place} has expired`)));
+  client.on('error', (error) => {
+    // ssh2 goes on to the next key by itself.
+    if (error.level === 'agent') return;
+    if (error.level === 'handshake')
+      outcome.reject(new UnreachableError(`cannot connect to ${place}: ${error.message}`));
+    else fail(error.message);
+  });
+  const abort = (): void => outcome.reject(signal.reason);
+  signal.addEventListener('abort', abort);
+  try {
+    if (wire.stream.destroyed || !wire.stream.writable) throw new Dropped('the host closed the connection');
+    allow(connectTimeoutMs, 'answer as an SSH server');
+    client.connect({
+      sock: wire.stream,
+      username: settings.user,
+      readyTimeout: 0,
+      keepaliveInterval: settings.keepaliveMs,
+      keepaliveCountMax: settings.keepaliveCount,
+      algorithms: { ...algorithms, serverHostKey: algorithms.serverHostKey ?? hostKey.algorithms() },
+      ...(settings.forwardAgent && { agent: settings.agent, agentForward: true }),
+      hostVerifier(key: Buffer): boolean {
+        try {
+          hostKey.verify(key);
+          allowLogin();
+          return true;
+        } catch (error) {
+          outcome.reject(error);
+          return false;
+        }
+      },
+      authHandler(allowed, partly, proceed): void {
+        login
+          .next(allowed, partly)
+          .then((attempt: AnyAuthMethod | undefined) => (attempt ? proceed(attempt) : outcome.reject(login.refusal())))
+          .catch(outcome.reject);
+      },
+    });
+    signWithoutAsking(client);
+    await outcome.promise;
+    return client;
+  } finally {
+    over = true;
+    clearTimeout(timer);
+    signal.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,15 @@
+/** One OpenSSH pattern, where `*` is any text and `?` one character. */
+export function patternRegExp(pattern: string): RegExp {
+  const source = pattern
+    .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
+    .replaceAll('*', '.*')
+    .replaceAll('?', '.');
+  return new RegExp(`^${source}$`, 'i');
+}
+
+/** A test for a list of patterns: one must match, and none of those that start with `!`. */
+export function patternList(patterns: readonly string[]): (text: string) => boolean {
+  const wanted = patterns.filter((pattern) => !pattern.startsWith('!')).map(patternRegExp);
+  const barred = patterns.filter((pattern) => pattern.startsWith('!')).map((p) => patternRegExp(p.slice(1)));
+  return (text) => wanted.some((each) => each.test(text)) && !barred.some((each) => each.test(text));
+}
