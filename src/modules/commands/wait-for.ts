@@ -1,6 +1,7 @@
 import { sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
 import { hostPath } from '../files/path.js';
+import { pattern as compilePattern } from '../files/pattern.js';
 import { type Context, defineModule, type Result, TaskFailure } from '../module.js';
 import { keepTrying, pause, secondsSince } from './patience.js';
 import { countConnections, TCP_STATES, tryPort } from './ports.js';
@@ -55,7 +56,7 @@ async function look(args: Wait, context: Context, patient: boolean): Promise<str
 }
 
 function watcher(args: Wait, context: Context): () => Promise<Result | undefined> {
-  const pattern = args.search_regex === undefined ? undefined : new RegExp(args.search_regex, 'm');
+  const pattern = args.search_regex === undefined ? undefined : compilePattern('search_regex', args.search_regex, 'm');
   let looks = 0;
   return async () => {
     if (args.state === 'drained') return (await countConnections(context, args)) === 0 ? {} : undefined;

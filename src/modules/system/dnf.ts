@@ -1,10 +1,10 @@
 import { type Script, sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
+import { globPattern } from '../files/pattern.js';
 import { type Context, defineModule, type Host, type Plan, TaskFailure } from '../module.js';
 import { isUrl } from './download.js';
 import { joinLines, perform } from './steps.js';
 import { nonEmptyLines, survey } from './survey.js';
-import { wildcard } from './wildcard.js';
 
 const dnfArguments = {
   name: {
@@ -59,7 +59,7 @@ const LIST_RPMS = sh`rpm -qa --qf ${NEVRA}`;
 function spells(name: string, line: string): boolean {
   const [n, e, v, r, a] = line.split(' ');
   const versions = [v, `${e}:${v}`].flatMap((version) => [version, `${version}-${r}`, `${version}-${r}.${a}`]);
-  const pattern = wildcard(name);
+  const pattern = globPattern(name);
   return [`${n}`, `${n}.${a}`, ...versions.map((version) => `${n}-${version}`)].some((form) => pattern.test(form));
 }
 

@@ -1,5 +1,6 @@
 import { lines, sh } from '../../transport/script.js';
 import { downloadScript, shownUrl } from '../files/http.js';
+import { hostPath } from '../files/path.js';
 import { scratchFolder } from '../files/temporary.js';
 import { type Context, type Host, succeeded } from '../module.js';
 import { perform } from './steps.js';
@@ -27,4 +28,10 @@ ${downloadScript({ url, timeout: 30 }, sh`"$folder"/${name}`)}
 trap - EXIT; printf %s "$folder"`;
   const folder = (await perform(host, script, `fetch ${shownUrl(url)}`)).stdout.toString();
   return { file: `${folder}/${name}`, remove: () => host.run(sh`rm -rf -- ${folder}`) };
+}
+
+/** What is at a URL or in a small file on the host. */
+export async function readSource(context: Context, source: string, validateCerts: boolean): Promise<Buffer> {
+  if (isUrl(source)) return fetchBytes(context, source, validateCerts);
+  return succeeded(await context.probe(sh`cat ${hostPath(source)}`), `read ${source}`).stdout;
 }

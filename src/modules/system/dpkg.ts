@@ -1,7 +1,7 @@
 import { type Script, sh } from '../../transport/script.js';
+import { globPattern } from '../files/pattern.js';
 import { TaskFailure } from '../module.js';
 import { nonEmptyLines } from './survey.js';
-import { wildcard } from './wildcard.js';
 
 /** A package that dpkg has a record of. */
 export interface Deb {
@@ -62,8 +62,8 @@ export function isGlob(request: Request): boolean {
 
 /** The packages that a request names, whatever their state. */
 export function matching(request: Request, debs: readonly Deb[]): Deb[] {
-  const name = wildcard(request.name);
-  const version = wildcard(request.version ?? '*');
+  const name = globPattern(request.name);
+  const version = globPattern(request.version ?? '*');
   return debs.filter(
     (deb) => name.test(deb.name) && version.test(deb.version) && [deb.arch, undefined, 'any'].includes(request.arch),
   );

@@ -1,4 +1,5 @@
 import { didYouMean } from '../../document/suggest.js';
+import { globPattern } from '../files/pattern.js';
 import { defineModule, TaskFailure } from '../module.js';
 import type { Collector } from './facts/collector.js';
 import { distribution, lsb, packageManager, serviceManager } from './facts/distribution.js';
@@ -8,7 +9,6 @@ import { localFacts } from './facts/local.js';
 import { network } from './facts/network.js';
 import { dateTime, dns, environment, hostKeys, kernelCommandLine, platform, security, user } from './facts/platform.js';
 import { storage } from './facts/storage.js';
-import { wildcard } from './wildcard.js';
 
 // Network comes first, so that an interface named like another fact cannot replace it.
 const COLLECTORS = [
@@ -80,7 +80,7 @@ export const setup = defineModule({
   async plan(args, context) {
     const collectors = select([...COLLECTORS, localFacts(args.fact_path)], args.gather_subset);
     const facts = await gather(collectors, context, args.gather_timeout);
-    const patterns = args.filter.map(wildcard);
+    const patterns = args.filter.map(globPattern);
     const kept = Object.entries(facts)
       .filter(([name]) => patterns.length === 0 || patterns.some((is) => is.test(name) || is.test(`ansible_${name}`)))
       .map(([name, value]) => [`ansible_${name}`, value]);
