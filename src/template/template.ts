@@ -14,6 +14,9 @@ export interface Scope {
   readFile(path: string): string;
   /** Set while the runner looks ahead: a lookup with side effects must throw instead of running. */
   readonly speculative?: boolean;
+  warn?(message: string): void;
+  /** The folder that `first_found` tries in each search folder: `vars` for include_vars, `templates` for template. */
+  readonly searchFolder?: string;
 }
 
 /** Compiled text with `{{ }}` in it, or a compiled bare expression. Failures are thrown as InputError. */

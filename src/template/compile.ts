@@ -1,0 +1,197 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { inputError, type Position } from '../document/diagnostic.js';
+import type { Value } from '../document/value.js';
+import { type Data, plain, Special, storedCount, truthy } from './data.js';
+import { withFileVariables } from './file-variables.js';
+import { Frame, Output, type Program, placed, Run, type Unit } from './frame.js';
+import { JINJA_TAG, parseHandlebars } from './handlebars.js';
+import { parseCondition } from './jinja/condition.js';
+import type { JinjaOptions } from './jinja/lexer.js';
+import { parseJinja } from './jinja/parse.js';
+import { callLookup } from './lookups/index.js';
+import { namesRead, readsOf } from './reads.js';
+import { compileBody } from './render.js';
+import { candidates } from './search.js';
+import { Source } from './source.js';
+import type { Body } from './syntax.js';
+import type { Dialect, Scope, Template } from './template.js';
+import { handlebarsText, jinjaText } from './text.js';
+
+export { lookupNames } from './lookups/index.js';
+export { UndefinedError } from './source.js';
+
+export interface TemplateOptions extends JinjaOptions {
+  /** The source is the whole of the file `at.file`, and not a YAML value. */
+  readonly file?: boolean;
+}
+
+/** A variable that a template reads, with the constant keys after it. */
+export interface VariablePath {
+  /** `result.stdout` is `['result', 'stdout']`. */
+  readonly path: readonly string[];
+  readonly at: Position;
+  /** The template copes if it is undefined at this place. */
+  readonly optional: boolean;
+}
+
+interface Parsed {
+  readonly body: Body;
+  /** Jinja drops a final newline, and Ansible puts it back on a result that is text. */
+  readonly newline?: string;
+}
+
+class Compiled implements Template, Program {
+  readonly unit: Unit;
+  readonly step: Program['step'];
+  readonly body: Body;
+  private readonly newline?: string;
+  private names?: ReadonlySet<string>;
+
+  constructor(
+    readonly source: string,
+    readonly at: Position,
+    private readonly dialect: Dialect,
+    options: TemplateOptions,
+    parse: (source: Source) => Parsed,
+  ) {
+    this.unit = {
+      source: new Source(source, at, options.file === true),
+      print: dialect === 'jinja' ? jinjaText : handlebarsText,
+      hasFunctions: dialect === 'jinja',
+      blocks: new Map(),
+      load: (name, run) => loadIncluded(name, run, at, options),
+      mutates: false,
+    };
+    try {
+      ({ body: this.body, newline: this.newline } = parse(this.unit.source));
+      this.step = compileBody(this.body, this.unit);
+    } catch (error) {
+      throw placed(error, this.unit.source, 0);
+    }
+  }
+
+  get reads(): ReadonlySet<string> {
+    this.names ??= namesRead(this.body);
+    return this.names;
+  }
+
+  evaluate(scope: Scope): Value {
+    return this.run(scope, false);
+  }
+
+  render(scope: Scope): string {
+    return this.run(scope, true) as string;
+  }
+
+  private run(scope: Scope, asText: boolean): Value {
+    const { source, print, mutates } = this.unit;
+    const run = new Run(source.isFile ? withFileVariables(scope, this.at.file) : scope, source);
+    if (mutates) run.copies = new Map();
+    const output = new Output(print);
+    const before = storedCount();
+    try {
+      this.step(new Frame(run), output);
+      // In Handlebars only a lone expression keeps its type: a block always gives text.
+      const isText = asText || (this.dialect === 'handlebars' && this.body[0]?.kind !== 'output');
+      const value: Data = isText ? print(output.value) : output.value;
+      if (typeof value === 'string') return this.newline ? restoreNewlines(value, this.source, this.newline) : value;
+      return value instanceof Special || storedCount() !== before ? plain(value) : (value as Value);
+    } catch (error) {
+      throw placed(error, source, this.body[0]?.offset ?? 0);
+    }
+  }
+}
+
+function finalNewlines(text: string): number {
+  let count = 0;
+  while (text[text.length - 1 - count] === '\n') count++;
+  return count;
+}
+
+function restoreNewlines(text: string, source: string, newline: string): string {
+  const wanted = finalNewlines(source);
+  return wanted === 0 ? text : text + newline.repeat(Math.max(0, wanted - finalNewlines(text)));
+}
+
+function loadIncluded(name: string, run: Run, from: Position, options: TemplateOptions): Program | undefined {
+  const beside = [run.source.at.file, from.file].map((file) => resolve(dirname(file), name));
+  const path = [...candidates(run.scope.searchPath, 'templates', name), ...beside].find((file) => existsSync(file));
+  if (!path) return undefined;
+  return compile(run.scope.readFile(path), 'jinja', { file: path, line: 1, column: 1 }, { ...options, file: true });
+}
+
+/** The latest template at each place. A place holds one text but for rare cases, so the cache cannot grow far. */
+const cache = new Map<string, Compiled[]>();
+
+function cached(key: string, source: string, at: Position, make: () => Compiled): Compiled {
+  const place = `${key}:${at.line}:${at.column}:${at.file}`;
+  const known = cache.get(place) ?? [];
+  const found = known.find((template) => template.source === source);
+  if (found) return found;
+  const template = make();
+  cache.set(place, [template, ...known.slice(0, 15)]);
+  return template;
+}
+
+function compile(text: string, dialect: Dialect, at: Position, options?: TemplateOptions): Compiled {
+  const parse = (source: Source): Parsed =>
+    dialect === 'jinja' ? parseJinja(source, options ?? {}) : { body: parseHandlebars(source) };
+  const key = options ? dialect + JSON.stringify(options) : dialect;
+  return cached(key, text, at, () => new Compiled(text, at, dialect, options ?? {}, parse));
+}
+
+/** Whether text needs compiling at all. A Jinja tag counts in Handlebars too, so that it is reported. */
+export function isTemplate(text: string, dialect: Dialect): boolean {
+  if (dialect === 'jinja') return /\{[{%#]/.test(text) || text.startsWith('#jinja2:');
+  return text.includes('{{') || JINJA_TAG.test(text);
+}
+
+/** The dialect that a template file's extension declares, if it declares one. */
+export function dialectOfFile(path: string): Dialect | undefined {
+  return path.endsWith('.hbs') ? 'handlebars' : path.endsWith('.j2') ? 'jinja' : undefined;
+}
+
+/** Compiles text with `{{ }}` in it. Bad syntax and unknown filters are thrown here, as InputError. */
+export function compileTemplate(source: string, dialect: Dialect, at: Position, options?: TemplateOptions): Template {
+  return compile(source, dialect, at, options);
+}
+
+/** Compiles a bare expression, as `when` takes. Older roles' `{{ }}` around it, or around parts of it, is accepted. */
+export function compileExpression(text: string, at: Position): Template {
+  if (text.trim() === '') throw inputError('the expression is empty', at);
+  const parse = (source: Source): Parsed => {
+    source.tags.push([0, text.length]);
+    return { body: [{ kind: 'output', value: parseCondition(source), offset: 0 }] };
+  };
+  return cached('expression', text, at, () => new Compiled(text, at, 'jinja', {}, parse));
+}
+
+export function evaluateCondition(expression: Template, scope: Scope): boolean {
+  const value = expression.evaluate(scope);
+  if (typeof value !== 'string' || !expression.source.trimStart().startsWith('{{')) return truthy(value);
+  // Ansible would evaluate this text as a second expression. It may come from a host, so only constants are read.
+  if (/^\s*(?:true|false|)\s*$/i.test(value)) return /true/i.test(value);
+  throw inputError(
+    `the condition \`${expression.source.trim()}\` gives text, which is never evaluated again`,
+    expression.at,
+    'Write the condition without {{ }}.',
+  );
+}
+
+/** Runs a lookup for a `with_NAME` loop. */
+export function runLookup(name: string, terms: Value[], scope: Scope, at: Position): Value[] {
+  try {
+    return plain(callLookup(name, terms, {}, scope)) as Value[];
+  } catch (error) {
+    throw placed(error, new Source(`with_${name}`, at, false), 0);
+  }
+}
+
+/** Every place where a template or expression reads a variable, in written order. */
+export function variablePaths(template: Template): VariablePath[] {
+  if (!(template instanceof Compiled))
+    return [...template.reads].map((name) => ({ path: [name], at: template.at, optional: false }));
+  const { source } = template.unit;
+  return readsOf(template.body).map(({ path, offset, optional }) => ({ path, at: source.position(offset), optional }));
+}

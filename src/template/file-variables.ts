@@ -1,0 +1,51 @@
+import { statSync } from 'node:fs';
+import { hostname, userInfo } from 'node:os';
+import { resolve } from 'node:path';
+import { own, type Value } from '../document/value.js';
+import { refuseLookAhead } from './builtin.js';
+import type { Scope } from './template.js';
+import { localTime } from './time.js';
+
+function owner(path: string): Value {
+  const { uid } = statSync(path);
+  return uid === process.getuid?.() ? userInfo().username : uid;
+}
+
+const FILE_VARIABLES: Readonly<Record<string, (path: string, scope: Scope) => Value>> = {
+  ansible_managed: () => 'Ansible managed',
+  template_path: (path) => path,
+  template_fullpath: (path) => resolve(path),
+  template_host: () => hostname(),
+  template_uid: owner,
+  template_mtime: (path) => localTime(statSync(path).mtimeMs).text(),
+  template_run_date: (_, scope) => {
+    refuseLookAhead(scope, 'template_run_date');
+    return localTime(Date.now()).text();
+  },
+};
+
+/** The names that only a template file sees. */
+export const FILE_VARIABLE_NAMES: readonly string[] = Object.keys(FILE_VARIABLES);
+
+/** The same scope, with `get` answered by another function. */
+export function overlay(scope: Scope, get: Scope['get']): Scope {
+  const { searchPath, searchFolder, speculative } = scope;
+  const warn = scope.warn?.bind(scope);
+  return {
+    get,
+    names: () => scope.names(),
+    readFile: (path) => scope.readFile(path),
+    warn,
+    searchPath,
+    searchFolder,
+    speculative,
+  };
+}
+
+/** Adds what a template file knows about itself. A variable of the same name wins. */
+export function withFileVariables(scope: Scope, path: string): Scope {
+  return overlay(scope, (name) => {
+    const value = scope.get(name);
+    return value === undefined ? own(FILE_VARIABLES, name)?.(path, scope) : value;
+  });
+}

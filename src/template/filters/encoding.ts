@@ -1,0 +1,111 @@
+import { any, type Builtin, builtin, flag, type Library, optional, or, string, text } from '../builtin.js';
+import { type Data, isMapping, iterate, type Mapping } from '../data.js';
+import { crypto } from '../libraries.js';
+import { Fault } from '../source.js';
+import { str } from '../text.js';
+
+function bufferEncoding(name: string): BufferEncoding {
+  const bare = name.toLowerCase().replace(/[-_]/g, '').replace('iso88591', 'latin1');
+  if (bare === 'utf8' || bare === 'utf16le' || bare === 'latin1' || bare === 'ascii') return bare;
+  throw new Fault(`the encoding "${name}" is not supported`, 'Use utf-8, utf-16-le, latin-1 or ascii.');
+}
+
+function decodeBase64(value: string, encoding: BufferEncoding): string {
+  const digits = value.replace(/[^\w+/=-]/g, '');
+  if (!digits.includes('=') && digits.length % 4 !== 0) throw new Fault('the text is not base64');
+  const bytes = Buffer.from(digits, 'base64');
+  const decoded = bytes.toString(encoding);
+  if (!Buffer.from(decoded, encoding).equals(bytes)) {
+    throw new Fault('the decoded bytes are not text', 'Move binary files with the copy and fetch modules.');
+  }
+  return decoded;
+}
+
+function digest(value: string, algorithm: string): string {
+  const name = algorithm
+    .replace('_', '-')
+    .replace(/^blake2b$/, 'blake2b512')
+    .replace(/^blake2s$/, 'blake2s256');
+  if (!crypto().getHashes().includes(name)) throw new Fault(`"${algorithm}" is not a known hash`);
+  return crypto().createHash(name).update(value).digest('hex');
+}
+
+function hashing(algorithm: string): Builtin {
+  return builtin({ text }, ({ text }) => digest(text, algorithm));
+}
+
+const ANSIBLE_NAMESPACE = '361E6D51-FAEC-444A-9079-341386DA8E2E';
+
+function nameUuid(name: string, namespace: string): string {
+  const prefix = Buffer.from(namespace.replaceAll('-', ''), 'hex');
+  if (prefix.length !== 16) throw new Fault(`"${namespace}" is not a UUID`);
+  const bytes = crypto().createHash('sha1').update(prefix).update(name).digest();
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
+  return bytes.toString('hex', 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+function percentEncode(value: Data): string {
+  return str(value).replace(/[^\w.~-]+/g, (run) =>
+    Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}
+
+function urlEncode(value: Data): string {
+  if (!isMapping(value) && !Array.isArray(value)) return percentEncode(value).replaceAll('%2F', '/');
+  const pairs = isMapping(value) ? Object.entries(value) : value.map(iterate);
+  return pairs
+    .map((pair) => pair.map(percentEncode).join('='))
+    .join('&')
+    .replaceAll('%20', '+');
+}
+
+function urlDecode(value: string): string {
+  return value
+    .replaceAll('+', ' ')
+    .replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+}
+
+/** Splits without normalising, which the URL class would do. */
+function splitUrl(url: string): Mapping {
+  const [, scheme = '', netloc = '', path = '', query = '', fragment = ''] =
+    /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$/is.exec(url) ?? [];
+  const [, username = null, password = null, bracketed, host = bracketed, port] =
+    /^(?:([^:]*)(?::(.*))?@)?(?:\[([^\]]*)\]|([^:]*))(?::(.*))?$/s.exec(netloc) ?? [];
+  if (port && !/^\d+$/.test(port)) throw new Fault(`the port "${port}" is not a number`);
+  const hostname = host?.toLowerCase() || null;
+  return {
+    fragment,
+    hostname,
+    netloc,
+    password,
+    path,
+    port: port ? Number(port) : null,
+    query,
+    scheme: scheme.toLowerCase(),
+    username,
+  };
+}
+
+const coding = { text, encoding: or(string, 'utf-8'), urlsafe: or(flag, false) };
+
+export const ENCODING_FILTERS: Library = {
+  b64encode: builtin(coding, ({ text, encoding, urlsafe }) => {
+    const encoded = Buffer.from(text, bufferEncoding(encoding)).toString('base64');
+    return urlsafe ? encoded.replaceAll('+', '-').replaceAll('/', '_') : encoded;
+  }),
+  b64decode: builtin(coding, ({ text, encoding }) => decodeBase64(text, bufferEncoding(encoding))),
+  hash: builtin({ text, hashtype: or(string, 'sha1') }, ({ text, hashtype }) => digest(text, hashtype)),
+  'sha1 checksum': hashing('sha1'),
+  md5: hashing('md5'),
+  to_uuid: builtin({ text, namespace: or(string, ANSIBLE_NAMESPACE) }, ({ text, namespace }) =>
+    nameUuid(text, namespace),
+  ),
+  urlencode: builtin({ value: any }, ({ value }) => urlEncode(value)),
+  urldecode: builtin({ string }, ({ string }) => urlDecode(string)),
+  urlsplit: builtin({ url: string, query: optional(string) }, ({ url, query }) => {
+    const parts = splitUrl(url);
+    if (query && !Object.hasOwn(parts, query)) throw new Fault(`a URL has no part "${query}"`);
+    return query ? (parts[query] ?? null) : parts;
+  }),
+};

@@ -1,0 +1,23 @@
+import { type Library, withAliases } from '../builtin.js';
+import { CONVERT_FILTERS } from './convert.js';
+import { ENCODING_FILTERS } from './encoding.js';
+import { FORMAT_FILTERS } from './formats.js';
+import { LIST_FILTERS } from './lists.js';
+import { MAPPING_FILTERS } from './mappings.js';
+import { NUMBER_FILTERS } from './numbers.js';
+import { PATH_FILTERS } from './paths.js';
+import { REGEX_FILTERS } from './regex.js';
+import { TEXT_FILTERS } from './text.js';
+
+/** Every filter, for both dialects. */
+export const FILTERS: Library = withAliases({
+  ...CONVERT_FILTERS,
+  ...TEXT_FILTERS,
+  ...REGEX_FILTERS,
+  ...NUMBER_FILTERS,
+  ...LIST_FILTERS,
+  ...MAPPING_FILTERS,
+  ...PATH_FILTERS,
+  ...ENCODING_FILTERS,
+  ...FORMAT_FILTERS,
+});

@@ -1,0 +1,42 @@
+import { didYouMean } from '../document/suggest.js';
+import { own } from '../document/value.js';
+import type { Builtin, Library } from './builtin.js';
+import { FILTERS } from './filters/index.js';
+import { HELPERS } from './helpers.js';
+import { requireLookup } from './lookups/index.js';
+import { Fault } from './source.js';
+import { TESTS } from './tests.js';
+
+const COLLECTION = /^(?:ansible\.(?:builtin|legacy|utils|netcommon)|community\.general)\./;
+
+/** `ansible.builtin.default` as `default`. */
+export function shortName(name: string): string {
+  return name.replace(COLLECTION, '');
+}
+
+/** Handlebars has one namespace: its own helpers, then every filter, then every test. */
+export function findHelper(name: string): Builtin | undefined {
+  return own(HELPERS, name) ?? own(FILTERS, shortName(name)) ?? own(TESTS, shortName(name));
+}
+
+export function helperNames(): string[] {
+  return ['and', 'or', 'expr', ...[HELPERS, FILTERS, TESTS].flatMap((library) => Object.keys(library))];
+}
+
+export function requireBuiltin(kind: 'filter' | 'test' | 'helper', name: string): Builtin {
+  const [library, other]: [Library, Library] = kind === 'test' ? [TESTS, FILTERS] : [FILTERS, TESTS];
+  const short = shortName(name);
+  const found = kind === 'helper' ? findHelper(name) : own(library, short);
+  if (found) return found;
+  const swapped = kind === 'test' ? `It is a filter: write "| ${name}".` : `It is a test: write "is ${name}".`;
+  throw new Fault(`unknown ${kind} "${name}"`, own(other, short) ? swapped : didYouMean(short, Object.keys(library)));
+}
+
+/** Checks, before any run, the constant arguments that name a filter, test or lookup, as in `map('upper')`. */
+export function checkNamesIn(name: string, [first, second, third]: readonly (string | undefined)[]): void {
+  const short = shortName(name);
+  if (first && ['lookup', 'query', 'q'].includes(short)) requireLookup(first);
+  else if (second && short === 'map') requireBuiltin('filter', second);
+  else if (second && (short === 'select' || short === 'reject')) requireBuiltin('test', second);
+  else if (third && (short === 'selectattr' || short === 'rejectattr')) requireBuiltin('test', third);
+}

@@ -1,0 +1,55 @@
+import { InputError } from '../../document/diagnostic.js';
+import { didYouMean } from '../../document/suggest.js';
+import { own } from '../../document/value.js';
+import { type Builtin, checkAndInvoke, type Library } from '../builtin.js';
+import { type Data, defined, iterate, type Mapping, stored, Undefined } from '../data.js';
+import { shortName } from '../library.js';
+import { Fault, UndefinedError } from '../source.js';
+import type { Scope } from '../template.js';
+import { CONTROLLER_LOOKUPS } from './controller.js';
+import { LOOP_LOOKUPS } from './loops.js';
+
+/** Each takes its terms as positional arguments, and gives a list. */
+const LOOKUPS: Library = { ...CONTROLLER_LOOKUPS, ...LOOP_LOOKUPS };
+
+export function lookupNames(): string[] {
+  return Object.keys(LOOKUPS);
+}
+
+export function requireLookup(name: string): Builtin {
+  const found = own(LOOKUPS, shortName(name));
+  if (!found) throw new Fault(`unknown lookup "${name}"`, didYouMean(shortName(name), lookupNames()));
+  return found;
+}
+
+export function callLookup(name: string, terms: Data[], options: Mapping, scope: Scope): Data {
+  return checkAndInvoke(`the lookup ${name}`, requireLookup(name), terms, options, scope);
+}
+
+interface LookupCall {
+  readonly name: string;
+  readonly terms: Data[];
+  readonly options: Mapping;
+  readonly wantlist: boolean;
+  readonly errors: 'strict' | 'warn' | 'ignore';
+}
+
+/** Ansible's `lookup()` and `query()`. */
+export function lookup({ name, terms, options, wantlist, errors }: LookupCall, scope: Scope): Data {
+  requireLookup(name);
+  let found: Data;
+  try {
+    found = callLookup(name, terms, options, scope);
+  } catch (error) {
+    if (error instanceof UndefinedError) return new Undefined(() => error);
+    // While looking ahead, a failure may be only the refusal to run, which must not become an empty answer.
+    if (errors === 'strict' || scope.speculative || !(error instanceof Fault || error instanceof InputError))
+      throw error;
+    if (errors === 'warn') scope.warn?.(`the lookup ${name} failed: ${error.message}`);
+    return wantlist ? [] : null;
+  }
+  const values = iterate(defined(found)).map(stored);
+  if (wantlist || values.length === 0) return values;
+  if (values.length === 1) return values[0] ?? null;
+  return values.every((value) => typeof value === 'string') ? values.join(',') : values;
+}
