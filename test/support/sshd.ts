@@ -75,6 +75,8 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   const config = [
     ...keyTypes.map((type) => `HostKey ${join(folder, `host_${type}`)}`),
     `Port ${port}`,
+    // Unlike the others, this setting takes its last value.
+    'MaxStartups 200',
     ...(options.config ?? []),
     `AuthorizedKeysFile ${privateKeyFile}.pub`,
     // Keeps the developer's shell profile out of the tests, and the tests out of their home folder.
@@ -84,7 +86,6 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     'UsePAM no',
     'PasswordAuthentication no',
     'KbdInteractiveAuthentication no',
-    'MaxStartups 200',
     'Subsystem sftp internal-sftp',
   ];
   writeFileSync(configFile, `${config.join('\n')}\n`);
