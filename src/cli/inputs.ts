@@ -1,5 +1,9 @@
 import { type Command, Option } from 'commander';
+import { inputError } from '../document/diagnostic.js';
+import { didYouMean } from '../document/suggest.js';
 import { type InputOptions, type InputSettings, type Inputs, readInputs } from '../inventory/inputs.js';
+import type { Inventory } from '../inventory/inventory.js';
+import { isLocalhost } from '../inventory/pattern.js';
 import type { AskSecret } from '../vars/vault-keys.js';
 import { terminalPrompt } from './prompt.js';
 
@@ -41,4 +45,17 @@ export function secretAsker(): AskSecret | undefined {
 
 export function loadInputs(options: InputOptions, settings: Omit<InputSettings, 'askSecret'> = {}): Promise<Inputs> {
   return readInputs(options, { ...settings, askSecret: secretAsker() });
+}
+
+export function requireHost(inventory: Inventory, name: string): string {
+  if (inventory.has(name) || isLocalhost(name)) return name;
+  const member = inventory.groups().get(name)?.[0];
+  const fix = member
+    ? `That is a group. Name one of its hosts, such as ${member}.`
+    : didYouMean(name, inventory.hosts());
+  throw inputError(
+    `there is no host "${name}" in the inventory`,
+    undefined,
+    fix ?? 'List the hosts with: tsplay inventory',
+  );
 }

@@ -41,7 +41,13 @@ export class Problems {
   readonly all: Diagnostic[] = [];
   private readonly seen = new Set<string>();
 
+  private diverted?: Problems;
+
   add(diagnostic: Diagnostic): void {
+    if (this.diverted && diagnostic.severity === 'error') {
+      this.diverted.add(diagnostic);
+      return;
+    }
     const key = oneLine(diagnostic);
     if (this.seen.has(key)) return;
     this.seen.add(key);
@@ -64,6 +70,18 @@ export class Problems {
       if (!(error instanceof InputError)) throw error;
       for (const diagnostic of error.diagnostics) this.add(diagnostic);
       return undefined;
+    }
+  }
+
+  /** Runs `step` and hands its errors to the caller instead of keeping them. Warnings are kept. */
+  apart<T>(step: () => T): { value: T | undefined; errors: Diagnostic[] } {
+    const outer = this.diverted;
+    const errors = new Problems();
+    this.diverted = errors;
+    try {
+      return { value: this.attempt(step), errors: errors.all };
+    } finally {
+      this.diverted = outer;
     }
   }
 

@@ -6,7 +6,8 @@ const WIDTH = 160;
 const COLORS = { error: '1;31', warning: '1;33', note: '36' } as const;
 
 /** A quoted line may declare a password that nothing has read yet, so no mask knows it. */
-const SECRET_ON_LINE = /((?:passw(?:or)?d|_pass|passphrase|secret|token)["']?\s*[:=]\s*)("[^"]*"|'[^']*'|\S+)/gi;
+const SECRET_ON_LINE =
+  /((?:passw(?:or)?d|_pass|passphrase|secret|token|private_?key|pkData)["']?\s*[:=]\s*)("[^"]*"|'[^']*'|\S+)/gi;
 
 /** A diagnostic as a compiler prints it: place, cause, the line with the spot underlined, and the fix. */
 export function formatDiagnostic(diagnostic: Diagnostic, { color = false }: { color?: boolean } = {}): string {

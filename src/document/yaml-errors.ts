@@ -14,7 +14,7 @@ const SLIPS: readonly { readonly pattern: RegExp; readonly message: string; read
     message: 'this looks like a space but is another character, as web pages and word processors write',
     fix: 'Replace it with an ordinary space.',
   },
-  { pattern: /^(\s*)-[A-Za-z_"'{[]/, message: 'a space is missing after "-"', fix: 'A list item starts with "- ".' },
+  { pattern: /^(\s*)-[\w"'{[]/, message: 'a space is missing after "-"', fix: 'A list item starts with "- ".' },
   {
     pattern: /^(\s*(?:- )*[A-Za-z_][\w.-]*):(?!\/\/)[^\s:](?!.*:(?:\s|$))/,
     message: 'a space is missing after ":"',

@@ -40,7 +40,7 @@ export interface Inputs {
   readonly extraVars: Layer[];
 }
 
-const USUAL_PLACES = ['inventory.yaml', 'inventory.yml', 'inventory.ini', 'inventory', 'Clusterfile'];
+export const USUAL_PLACES = ['inventory.yaml', 'inventory.yml', 'inventory.ini', 'inventory', 'Clusterfile'];
 
 /** Everything that a command reads before its playbook. */
 export async function readInputs(options: InputOptions, settings: InputSettings = {}): Promise<Inputs> {

@@ -6,6 +6,7 @@ import { toValue } from '../document/yaml.js';
 import type { Dialect } from '../template/template.js';
 import { type Loader, listFolder, statPath } from '../vars/loader.js';
 import { isProgram } from '../vars/program.js';
+import { isManifest, readClusterFile } from './cluster-file.js';
 import { declareHosts } from './host-names.js';
 import { readIni } from './ini.js';
 import type { Reading } from './reader.js';
@@ -107,6 +108,10 @@ function isYaml(file: string, text: string): boolean {
 }
 
 function readDocuments(documents: readonly Node[], file: string, reading: Reading): void {
+  if (documents.some(isManifest)) {
+    readClusterFile(documents, reading);
+    return;
+  }
   for (const document of documents) {
     if (document.kind === 'map' && document.entries.has('_meta')) readListing(toValue(document) as Dict, file, reading);
     else readYamlInventory(document, reading);

@@ -46,4 +46,7 @@ export interface Surroundings {
   readonly locals: (name: string) => Value | undefined;
   readonly searchPath: readonly string[];
   readonly speculative?: boolean;
+  readonly searchFolder?: Scope['searchFolder'];
+  /** Takes the warnings of filters and lookups. */
+  readonly warn?: (message: string) => void;
 }

@@ -11,7 +11,7 @@ import { TemplatedText, VaultText } from './deferred.js';
 import { readExtraVars } from './extra-vars.js';
 import type { Definition, Layer, Raw, RawDict } from './layer.js';
 import type { Secrets } from './secrets.js';
-import { decrypt, isVault, VAULT_MARK, type VaultKeys } from './vault.js';
+import { decrypt, holdsVault, VAULT_HEAD, type VaultKeys } from './vault.js';
 
 export const VARS_EXTENSIONS: readonly string[] = ['', '.yml', '.yaml', '.json'];
 const MAX_FOLDER_DEPTH = 20;
@@ -35,8 +35,9 @@ export class Loader {
 
   /** The text of a file that declares things, decrypted and with plain line endings. */
   source(file: string, at?: Position): string {
-    const text = decodeText(readBytes(file, at), file);
-    if (!isVault(text)) {
+    const bytes = readBytes(file, at);
+    const text = decodeText(bytes, file);
+    if (!holdsVault(bytes)) {
       rememberSource(file, text);
       return text;
     }
@@ -205,7 +206,7 @@ function varsFiles(path: string, depth: number): string[] {
 
 /** Looks only at the first bytes, since the file may be a large one on its way to a host. */
 function startsAsVault(path: string): boolean {
-  const head = Buffer.alloc(2 * VAULT_MARK.length + 2);
+  const head = Buffer.alloc(VAULT_HEAD);
   try {
     const descriptor = openSync(path, 'r');
     try {
@@ -216,6 +217,5 @@ function startsAsVault(path: string): boolean {
   } catch (error) {
     throw fileError('read', path, error);
   }
-  const letters = head.toString('latin1').replaceAll('\0', '');
-  return letters.replace(/^(?:\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)/, '').startsWith(VAULT_MARK);
+  return holdsVault(head);
 }

@@ -1,5 +1,5 @@
 import type { Position } from '../document/diagnostic.js';
-import { type Dict, Float, OMIT, put, type Value } from '../document/value.js';
+import { type Dict, Float, isDict, OMIT, put, type Value } from '../document/value.js';
 import type { Scope } from '../template/template.js';
 import { Deferred, type Definition, type Layer, type Raw, type RawDict } from './layer.js';
 
@@ -35,12 +35,11 @@ export function* deferredIn(raw: Raw): Iterable<Deferred> {
   else if (!isPlain(raw)) for (const item of Object.values(raw as RawDict)) yield* deferredIn(item);
 }
 
-/** A declared value with each template or vault replaced by what `show` makes of it. */
-export function asWritten(raw: Raw, show: (part: Deferred) => Value = (part) => part.source): Value {
-  if (raw instanceof Deferred) return show(raw);
-  if (isPlain(raw)) return raw;
-  if (Array.isArray(raw)) return raw.map((item) => asWritten(item, show));
-  return Object.fromEntries(Object.entries(raw).map(([key, item]) => [key, asWritten(item, show)]));
+/** A declared value with each scalar, template and vault replaced by what `show` makes of it. */
+export function mapLeaves(raw: Raw, show: (leaf: Raw) => Value): Value {
+  if (Array.isArray(raw)) return raw.map((item) => mapLeaves(item, show));
+  if (!isDict(raw)) return show(raw);
+  return Object.fromEntries(Object.entries(raw).map(([key, item]) => [key, mapLeaves(item, show)]));
 }
 
 /** Variables whose values are final, such as facts and results: nothing in them is rendered. */

@@ -211,6 +211,16 @@ class LayeredScope implements HostScope {
     return this.surroundings.speculative ?? false;
   }
 
+  get searchFolder(): Scope['searchFolder'] {
+    return this.surroundings.searchFolder;
+  }
+
+  warn(message: string): void {
+    const { warn } = this.surroundings;
+    if (warn) warn(message);
+    else this.resolver.loader.problems.warn(message);
+  }
+
   readFile(path: string): string {
     return this.resolver.loader.text(path);
   }
@@ -308,11 +318,16 @@ class LayeredScope implements HostScope {
   }
 }
 
-function selfReference(loop: readonly Reading[]): InputError {
+export class SelfReferenceError extends InputError {}
+
+function selfReference(steps: readonly Reading[]): InputError {
+  // Told from its first name, so that one loop is one error wherever it was entered.
+  const start = steps.reduce((least, step, index) => (step.name < (steps[least]?.name ?? '') ? index : least), 0);
+  const loop = [...steps.slice(start), ...steps.slice(0, start)];
   const [first, ...rest] = loop as [Reading, ...Reading[]];
   const label = ({ scope, name }: Reading): string =>
     scope.host === first.scope.host ? name : `hostvars['${scope.host}'].${name}`;
-  return new InputError([
+  return new SelfReferenceError([
     {
       severity: 'error',
       message: `the variable "${first.name}" refers to itself: ${[...loop, first].map(label).join(' -> ')}`,

@@ -13,7 +13,7 @@ const LOOKALIKE = /(?:^|_)(?:update_password|(?:proxy|fastcgi|uwsgi)_pass|(?:pul
 const verdicts = new Map<string, boolean>();
 
 /** Whether a variable or key is plainly named as a secret: `db_password`, `registryPassword`, `API_TOKEN`. */
-export function isSecretName(name: string): boolean {
+function isSecretName(name: string): boolean {
   let verdict = verdicts.get(name);
   if (verdict === undefined) {
     const words = name
@@ -24,6 +24,12 @@ export function isSecretName(name: string): boolean {
     verdicts.set(name, verdict);
   }
   return verdict;
+}
+
+/** Whether a scalar under this name is a secret. A switch, an empty value and the path of a file are not. */
+export function holdsSecret(name: string, value: Value): boolean {
+  const isText = (typeof value === 'string' && value !== '') || typeof value === 'number' || value instanceof Float;
+  return isText && isSecretName(name) && !/^~?\/[\w.-]+\/[\w./-]+$/.test(String(value));
 }
 
 /** The texts that must not be shown, and the one place that hides them. */
@@ -45,11 +51,14 @@ export class Secrets {
     }
   }
 
+  has(text: string): boolean {
+    return this.texts.has(text);
+  }
+
   /** Adds a variable's value if its name says that it is a secret, and likewise for each key inside it. */
   addNamed(name: string, value: Value): void {
-    if (typeof value === 'string' || typeof value === 'number' || value instanceof Float) {
-      if (isSecretName(name) && !/^~?\/[\w.-]+\/[\w./-]+$/.test(String(value))) this.add(String(value));
-    } else if (typeof value === 'object' && value !== null && !this.searched.has(value)) {
+    if (holdsSecret(name, value)) this.add(String(value));
+    else if ((Array.isArray(value) || isDict(value)) && !this.searched.has(value)) {
       this.searched.add(value);
       if (Array.isArray(value)) for (const item of value) this.addNamed(name, item);
       else this.addEntries(value);

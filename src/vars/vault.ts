@@ -8,7 +8,7 @@ export interface VaultKey {
 
 export type VaultKeys = readonly VaultKey[];
 
-export const VAULT_MARK = '$ANSIBLE_VAULT;';
+const VAULT_MARK = '$ANSIBLE_VAULT;';
 const ITERATIONS = 10_000;
 
 /** Loaded on first use: most runs hold no vault. */
@@ -16,8 +16,13 @@ function crypto(): typeof import('node:crypto') {
   return process.getBuiltinModule('node:crypto');
 }
 
-export function isVault(text: string): boolean {
-  return text.trimStart().startsWith(VAULT_MARK);
+/** How many of a file's first bytes `holdsVault` needs. */
+export const VAULT_HEAD = 64;
+
+/** Whether bytes start as a vault does, even after an editor has saved them as UTF-16 or with a byte order mark. */
+export function holdsVault(bytes: Buffer): boolean {
+  const letters = bytes.toString('latin1', 0, VAULT_HEAD).replaceAll('\0', '');
+  return letters.replace(/^(?:\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF)?\s*/, '').startsWith(VAULT_MARK);
 }
 
 /** Encrypts in Ansible's format: 1.2 if the key has a label, and 1.1 otherwise. */

@@ -1,0 +1,26 @@
+import { InputError, type Problems } from '../document/diagnostic.js';
+import { formatDiagnostic } from '../document/print.js';
+import { Float, type Value } from '../document/value.js';
+import type { Secrets } from '../vars/secrets.js';
+
+/** Prints the warnings, or throws everything if there is an error among them. Nothing in either shows a secret. */
+export function reportProblems(problems: Problems, secrets: Secrets): void {
+  const masked = problems.all.map((found) => ({ ...found, message: secrets.mask(found.message) }));
+  if (problems.failed) throw new InputError(masked);
+  const color = process.stderr.isTTY === true && !process.env.NO_COLOR;
+  for (const warning of masked) process.stderr.write(`${formatDiagnostic(warning, { color })}\n`);
+}
+
+/** JSON in which `1.30` is still spelt so. JSON.stringify cannot be handed a number's text, so it is marked and put in. */
+export function jsonText(value: Value, indent: number = 0): string {
+  const mark = `float${Math.random().toString(36).slice(2)}:`;
+  let marked = false;
+  function keepSpelling(this: Record<string, Value>, key: string, plain: Value): Value {
+    const original = this[key];
+    if (!(original instanceof Float) || !/^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(original.text)) return plain;
+    marked = true;
+    return mark + original.text;
+  }
+  const text = JSON.stringify(value, keepSpelling, indent);
+  return marked ? text.replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1') : text;
+}
