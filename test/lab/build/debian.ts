@@ -13,7 +13,7 @@ const recipe = {
 };
 
 /** The Debian mirror that this machine uses; without one, mmdebstrap has a default. */
-async function mirror(): Promise<string[]> {
+export async function mirror(): Promise<string[]> {
   const { stdout } = await attempt(['apt-get', 'indextargets', '--format', '$(REPO_URI)', 'Label: Debian']);
   return stdout.split('\n').filter(Boolean).slice(0, 1);
 }

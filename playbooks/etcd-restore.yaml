@@ -1,0 +1,18 @@
+# Replaces every member's data with a snapshot: -e etcd_snapshot_file=FILE. The cluster is down meanwhile.
+# It takes the same variables or manifest as etcd.yaml, and works on blank hosts too.
+- name: Restore etcd from a snapshot
+  hosts: etcd
+  templating: handlebars
+  become: true
+  lock: etcd
+  shardable: false
+  gather_subset: ["!all", network]
+  any_errors_fatal: true
+  tasks:
+    - import_role: { name: etcd_status }
+    - import_role: { name: etcd_spec }
+    - import_role: { name: etcd_restore, tasks_from: check.yaml }
+    - import_role: { name: etcd_install }
+    # A damaged snapshot fails here, while the old cluster still runs.
+    - import_role: { name: etcd_restore, tasks_from: unpack.yaml }
+    - import_role: { name: etcd_restore }

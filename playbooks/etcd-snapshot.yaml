@@ -1,0 +1,13 @@
+# Saves a snapshot on one member and brings it to the controller: -e etcd_snapshot_file=FILE.
+- name: Take a snapshot of etcd
+  hosts: etcd
+  templating: handlebars
+  become: true
+  lock: etcd
+  shardable: false
+  gather_subset: ["!all"]
+  tasks:
+    - any_errors_fatal: true
+      block:
+        - import_role: { name: etcd_status }
+        - import_role: { name: etcd_snapshot, tasks_from: download.yaml }

@@ -1,0 +1,1 @@
+etcd_download_url: "{{ github_url }}/etcd-io/etcd/releases/download"

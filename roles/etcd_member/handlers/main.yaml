@@ -1,0 +1,2 @@
+- name: Reload systemd for etcd
+  systemd: { daemon_reload: true }

@@ -1,0 +1,6 @@
+- name: Record what the member serves with
+  copy:
+    dest: /etc/etcd/last-good.json
+    content: "{{ to_nice_json (dict format=1 version=etcd_process.version env=etcd_process.env) }}\n"
+    mode: "0600"
+  diff: false

@@ -1,0 +1,15 @@
+# Takes etcd_wanted: {version, env}.
+- name: Write the member's files
+  import_tasks: configure.yaml
+
+- name: Restart etcd
+  when: etcd_self.format or not ansible_check_mode
+  skip_reason: --check wrote no unit
+  systemd: { name: etcd, state: restarted, enabled: true }
+
+- name: Wait until the member serves
+  script: wait.sh
+  environment:
+    SECONDS_ALLOWED: "{{ etcd_start_timeout }}"
+    TIMEOUTS: '{{ join etcdctl_timeouts " " }}'
+  changed_when: false

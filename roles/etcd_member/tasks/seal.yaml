@@ -1,0 +1,2 @@
+- name: Mark the cluster as existing
+  copy: { dest: /etc/etcd/bootstrap.env, content: "ETCD_INITIAL_CLUSTER_STATE=existing\n", mode: "0644" }
