@@ -1,11 +1,14 @@
 import { type Library, withAliases } from '../builtin.js';
+import { CERTIFICATE_FILTERS } from './certificates.js';
 import { CONVERT_FILTERS } from './convert.js';
 import { ENCODING_FILTERS } from './encoding.js';
+import { FIELD_FILTERS } from './fields.js';
 import { FORMAT_FILTERS } from './formats.js';
 import { LIST_FILTERS } from './lists.js';
 import { MAPPING_FILTERS } from './mappings.js';
 import { NUMBER_FILTERS } from './numbers.js';
 import { PATH_FILTERS } from './paths.js';
+import { RANDOM_FILTERS } from './random.js';
 import { REGEX_FILTERS } from './regex.js';
 import { TEXT_FILTERS } from './text.js';
 
@@ -20,4 +23,7 @@ export const FILTERS: Library = withAliases({
   ...PATH_FILTERS,
   ...ENCODING_FILTERS,
   ...FORMAT_FILTERS,
+  ...RANDOM_FILTERS,
+  ...CERTIFICATE_FILTERS,
+  ...FIELD_FILTERS,
 });

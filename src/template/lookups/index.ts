@@ -8,9 +8,11 @@ import { Fault, UndefinedError } from '../source.js';
 import type { Scope } from '../template.js';
 import { CONTROLLER_LOOKUPS } from './controller.js';
 import { LOOP_LOOKUPS } from './loops.js';
+import { PASSWORD_LOOKUPS } from './password.js';
+import { TABLE_LOOKUPS } from './tables.js';
 
 /** Each takes its terms as positional arguments, and gives a list. */
-const LOOKUPS: Library = { ...CONTROLLER_LOOKUPS, ...LOOP_LOOKUPS };
+const LOOKUPS: Library = { ...CONTROLLER_LOOKUPS, ...LOOP_LOOKUPS, ...PASSWORD_LOOKUPS, ...TABLE_LOOKUPS };
 
 export function lookupNames(): string[] {
   return Object.keys(LOOKUPS);
