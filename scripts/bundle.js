@@ -27,4 +27,5 @@ export function bundle(outdir = resolve(root, 'dist')) {
   });
 }
 
-if (resolve(process.argv[1] ?? '') === fileURLToPath(import.meta.url)) bundle(process.argv[2] && resolve(process.argv[2]));
+if (resolve(process.argv[1] ?? '') === fileURLToPath(import.meta.url))
+  bundle(process.argv[2] && resolve(process.argv[2]));

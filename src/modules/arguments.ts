@@ -27,6 +27,8 @@ export interface Argument {
   readonly aliases?: readonly string[];
   /** Its value is masked in all output. */
   readonly secret?: boolean;
+  /** Throws ArgumentError for a converted value that is still wrong. A literal one is then refused at load time. */
+  check?(value: Value): void;
 }
 
 export type ArgumentSpec = Readonly<Record<string, Argument>>;
@@ -49,6 +51,32 @@ export class ArgumentError extends Error {
   ) {
     super(message);
   }
+}
+
+export function isArgument(spec: ArgumentSpec, name: string): boolean {
+  return Object.hasOwn(spec, name) || Object.values(spec).some((argument) => argument.aliases?.includes(name));
+}
+
+interface Groups {
+  readonly name: string;
+  readonly oneOf?: readonly (readonly string[])[];
+  readonly exclusive?: readonly (readonly string[])[];
+}
+
+/** What is wrong with the combination of arguments. Before rendering, fewer are `surely` given than may be. */
+export function groupFaults(
+  { name, oneOf = [], exclusive = [] }: Groups,
+  given: (name: string) => boolean,
+  surely: (name: string) => boolean = given,
+): string[] {
+  const quoted = (names: readonly string[]): string[] => names.map((each) => `"${each}"`);
+  return [
+    ...oneOf.filter((group) => !group.some(given)).map((group) => `${name} needs ${quoted(group).join(' or ')}`),
+    ...exclusive
+      .map((group) => group.filter(surely))
+      .filter((clash) => clash.length > 1)
+      .map((clash) => `${name} cannot take ${quoted(clash).join(' and ')} together`),
+  ];
 }
 
 /** The main name of the argument written as `name`. */
@@ -95,6 +123,7 @@ export function convertArgument(owner: string, name: string, argument: Argument,
       );
     }
   }
+  argument.check?.(converted);
   return converted;
 }
 

@@ -3,6 +3,7 @@ import type { Dialect, Scope } from '../template/template.js';
 import type { Output, RunOptions } from '../transport/connection.js';
 import type { Script } from '../transport/script.js';
 import type { ArgumentSpec, Arguments } from './arguments.js';
+import type { Controller } from './control/controller.js';
 
 /** What a module may use while it plans. The task's `become` and environment are already applied. */
 export interface Context {
@@ -26,6 +27,8 @@ export interface Context {
   /** The plain bytes of a controller file if it is a vault, and undefined if it is not. */
   decryptFile(path: string): Buffer | undefined;
   warn(message: string): void;
+  /** The run itself, for the modules that act on it instead of on a host. */
+  readonly controller: Controller;
 }
 
 /** What a module may use while it applies. */
@@ -75,6 +78,12 @@ export interface Module<S extends ArgumentSpec = ArgumentSpec> {
   readonly exclusive?: readonly (readonly string[])[];
   /** Arguments that name a controller file, with its folder, so that a missing one is found at load time. */
   sources?(args: Dict): readonly { readonly argument: string; readonly folder: 'files' | 'templates' | 'vars' }[];
+  /** Set if it acts on the run through `Context.controller`. It is never planned ahead. */
+  readonly control?: boolean;
+  /** Set if it takes any argument besides `args`, as set_fact does. */
+  readonly open?: boolean;
+  /** Arguments that hold bare expressions. They are compiled with the playbook and reach it unevaluated. */
+  readonly expressions?: readonly string[];
   /** Set if it honours `Context.background`. */
   readonly supportsAsync?: boolean;
   /**

@@ -13,7 +13,7 @@ const LOOKALIKE = /(?:^|_)(?:update_password|(?:proxy|fastcgi|uwsgi)_pass|(?:pul
 const verdicts = new Map<string, boolean>();
 
 /** Whether a variable or key is plainly named as a secret: `db_password`, `registryPassword`, `API_TOKEN`. */
-function isSecretName(name: string): boolean {
+export function isSecretName(name: string): boolean {
   let verdict = verdicts.get(name);
   if (verdict === undefined) {
     const words = name

@@ -1,0 +1,23 @@
+import { evaluateCondition } from '../../template/compile.js';
+import { defineModule } from '../module.js';
+
+export const assert = defineModule({
+  name: 'assert',
+  description: 'Fails unless every condition holds.',
+  example: '- assert: { that: ["ansible_memtotal_mb >= 1700"], fail_msg: Too little memory. }',
+  control: true,
+  expressions: ['that'],
+  oneOf: [['that']],
+  args: {
+    that: { type: 'raw', description: 'A condition, or a list of them.' },
+    fail_msg: { type: 'raw', description: 'What to say if one is false.', aliases: ['msg'] },
+    success_msg: { type: 'raw', description: 'What to say if all hold.', default: 'All assertions passed' },
+    quiet: { type: 'bool', description: 'Accepted: a passing assertion is one line either way.', default: false },
+  },
+  plan(args, { scope, controller }) {
+    const broken = controller.expressions.get('that')?.find((test) => !evaluateCondition(test, scope));
+    if (!broken) return { result: { msg: args.success_msg } };
+    const msg = args.fail_msg ?? 'Assertion failed';
+    return { result: { failed: true, assertion: broken.source, evaluated_to: false, msg } };
+  },
+});

@@ -1,0 +1,76 @@
+import { readdirSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { InputError } from '../../document/diagnostic.js';
+import { type Dict, put } from '../../document/value.js';
+import type { Scope } from '../../template/template.js';
+import type { Definition } from '../../vars/layer.js';
+import { resolveRaw } from '../../vars/resolve.js';
+import type { ArgumentSpec, Arguments } from '../arguments.js';
+import { defineModule, TaskFailure } from '../module.js';
+
+const args = {
+  file: { type: 'localPath', description: 'A YAML or JSON file, looked for in `vars/`.' },
+  dir: { type: 'localPath', description: 'A folder of such files, read in name order.' },
+  name: { type: 'str', description: 'Put everything under this one variable.' },
+  depth: { type: 'int', description: 'How many levels of `dir` to read; 0 is all.', default: 0 },
+  files_matching: { type: 'str', description: 'Read only names that match this regular expression.' },
+  ignore_files: { type: 'strings', description: 'Leave out names that end in one of these expressions.', default: [] },
+  extensions: { type: 'strings', description: 'The extensions to read.', default: ['json', 'yaml', 'yml'] },
+  ignore_unknown_extensions: { type: 'bool', description: 'Pass over other files, not fail.', default: false },
+} as const satisfies ArgumentSpec;
+
+export const includeVars = defineModule({
+  name: 'include_vars',
+  description: 'Loads variables from files on the controller.',
+  example: '- include_vars: "{{ ansible_os_family }}.yaml"',
+  control: true,
+  freeForm: 'file',
+  oneOf: [['file', 'dir']],
+  exclusive: [['file', 'dir']],
+  args,
+  plan(given, { controller, dialect, scope, findFile }) {
+    const path = findFile('vars', given.dir ?? given.file ?? '');
+    const files = given.dir === undefined ? [path] : filesIn(path, given, 1);
+    const { loader } = controller;
+    let vars = new Map<string, Definition>();
+    for (const file of files) {
+      const { value, errors } = loader.problems.apart(() => loader.varsPath('include_vars', file, dialect));
+      if (errors.length > 0) throw new InputError(errors);
+      for (const layer of value ?? []) for (const [name, definition] of layer.vars) vars.set(name, definition);
+    }
+    if (given.name !== undefined) {
+      vars = new Map([[given.name, { raw: Object.fromEntries([...vars].map(([name, { raw }]) => [name, raw])) }]]);
+    }
+    controller.setVars('include_vars', { origin: 'include_vars', vars });
+    return { result: { ansible_included_var_files: files, ansible_facts: preview(vars, scope) } };
+  },
+});
+
+function filesIn(folder: string, given: Arguments<typeof args>, level: number): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const files = entries
+    .filter((entry) => !entry.isDirectory())
+    .map((entry) => entry.name)
+    .filter((name) => given.files_matching === undefined || new RegExp(given.files_matching).test(name))
+    .filter((name) => !given.ignore_files.some((pattern) => new RegExp(`${pattern}$`).test(name)))
+    .filter((name) => {
+      const known = given.extensions.includes(extname(name).slice(1));
+      if (known || given.ignore_unknown_extensions) return known;
+      throw new TaskFailure(`${join(folder, name)} does not end in one of: ${given.extensions.join(', ')}`);
+    });
+  const folders = given.depth === level ? [] : entries.filter((entry) => entry.isDirectory());
+  return [
+    ...files.map((name) => join(folder, name)),
+    ...folders.flatMap((entry) => filesIn(join(folder, entry.name), given, level + 1)),
+  ];
+}
+
+/** The variables for `register`. They stay lazy, since most cannot be worked out yet and few are ever read there. */
+function preview(vars: ReadonlyMap<string, Definition>, scope: Scope): Dict {
+  const values: Dict = {};
+  for (const [name, { raw }] of vars) {
+    put(values, name, null);
+    Object.defineProperty(values, name, { get: () => resolveRaw(raw, scope), enumerable: true });
+  }
+  return values;
+}

@@ -1,0 +1,198 @@
+import type { Position } from '../document/diagnostic.js';
+import type { Module } from '../modules/module.js';
+import type { Dialect, Template } from '../template/template.js';
+import type { Definition, Layer, Raw, RawDict } from '../vars/layer.js';
+
+export interface Playbook {
+  readonly file: string;
+  readonly plays: readonly Play[];
+}
+
+export interface Play {
+  readonly name?: Raw;
+  readonly at: Position;
+  readonly hosts: Definition;
+  readonly settings: Settings;
+  readonly vars: readonly Layer[];
+  readonly prompts: readonly VarsPrompt[];
+  /** Each entry is loaded already, or lists templated names of which the first that exists is read per host. */
+  readonly varsFiles: readonly ({ readonly layers: readonly Layer[] } | { readonly names: Definition })[];
+  /** The roles whose defaults and vars the whole play sees. */
+  readonly publicRoles: readonly Role[];
+  /** Roles' handlers, then the play's own. A role included by a templated name adds its own during the run. */
+  readonly handlers: readonly Handler[];
+  readonly facts: Task;
+  readonly gatherFacts?: Definition;
+  /** pre_tasks, roles, tasks and post_tasks, with the flushes between them. */
+  readonly body: Block;
+  readonly strategy: 'linear' | 'free';
+  readonly order: 'inventory' | 'reverse_inventory' | 'sorted' | 'reverse_sorted' | 'shuffle';
+  readonly serial?: Definition;
+  readonly maxFailPercentage?: Definition;
+  readonly forceHandlers?: boolean;
+  readonly lock?: Definition;
+  readonly lockTimeout?: Definition;
+  /** Whether its hosts may be split over several controllers. Unless it says, its keywords decide. */
+  readonly shardable?: boolean;
+}
+
+export interface VarsPrompt {
+  readonly name: string;
+  readonly prompt: string;
+  readonly default?: Raw;
+  readonly secret: boolean;
+  readonly at: Position;
+}
+
+export interface Role {
+  readonly name: string;
+  readonly path: string;
+  /** Its dependencies' layers, then its own. */
+  readonly defaults: readonly Layer[];
+  readonly vars: readonly Layer[];
+}
+
+export interface Condition {
+  readonly test: Template;
+  /** What `skip_reason` says when the test is false. */
+  readonly reason?: Raw;
+}
+
+export interface Notify {
+  readonly topics: Raw;
+  readonly at: Position;
+}
+
+export type OptionName =
+  | 'any_errors_fatal'
+  | 'become'
+  | 'become_method'
+  | 'become_user'
+  | 'check_mode'
+  | 'connection'
+  | 'delegate_facts'
+  | 'delegate_to'
+  | 'diff'
+  | 'ignore_errors'
+  | 'ignore_unreachable'
+  | 'no_log'
+  | 'port'
+  | 'remote_user'
+  | 'run_once'
+  | 'throttle'
+  | 'timeout';
+
+/** All that a step inherits from its play, roles and blocks, with its own keywords laid on top. */
+export interface Settings {
+  readonly when: readonly Condition[];
+  readonly tags: readonly string[];
+  readonly options: Readonly<Partial<Record<OptionName, Definition>>>;
+  readonly notify: readonly Notify[];
+  readonly environment: readonly Definition[];
+  readonly env: readonly Definition[];
+  readonly moduleDefaults: ReadonlyMap<string, Raw>;
+  readonly defaults: readonly Layer[];
+  readonly roleVars: readonly Layer[];
+  /** Block, import and task vars. */
+  readonly vars: readonly Layer[];
+  readonly params: readonly Layer[];
+  /** The roles that the step is inside, outermost first. */
+  readonly roles: readonly Role[];
+  readonly searchPath: readonly string[];
+  readonly dialect: Dialect;
+}
+
+export type Step = Task | Block | Include | Flush;
+
+export interface StepHead {
+  readonly name?: Raw;
+  readonly at: Position;
+  readonly id?: Reference;
+  /** Undefined means everything before it in its list. */
+  readonly needs?: readonly Reference[];
+  readonly settings: Settings;
+}
+
+export interface Reference {
+  readonly name: string;
+  readonly at: Position;
+}
+
+export interface Action {
+  readonly module: Module;
+  /** Under their main names. */
+  readonly args: RawDict;
+  readonly argsAt: ReadonlyMap<string, Position>;
+  /** A template that gives a whole mapping of arguments, below `args`. */
+  readonly spread?: Raw;
+  readonly expressions: ReadonlyMap<string, readonly Template[]>;
+  /** The template files that it is known to render. */
+  readonly templates: readonly Template[];
+}
+
+export interface Task extends StepHead, Action {
+  readonly kind: 'task';
+  readonly loop?: Loop;
+  readonly register?: Reference;
+  readonly changedWhen?: readonly Template[];
+  readonly failedWhen?: readonly Template[];
+  readonly until?: readonly Template[];
+  readonly retries?: Definition;
+  readonly delay?: Definition;
+  readonly async?: Definition;
+  readonly poll?: Definition;
+}
+
+export interface Loop {
+  readonly source: Raw;
+  readonly at: Position;
+  /** The lookup behind a `with_*` loop. */
+  readonly lookup?: string;
+  readonly variable: string;
+  readonly indexVariable?: string;
+  readonly label?: Raw;
+  readonly pause?: Definition;
+  readonly extended: boolean;
+  readonly allItems: boolean;
+  readonly breakWhen?: readonly Template[];
+}
+
+export interface Block extends StepHead {
+  readonly kind: 'block';
+  /** What made it. Ids are unique within a play, a role or an imported file. */
+  readonly origin: 'play' | 'section' | 'block' | 'import' | 'role';
+  readonly body: readonly Step[];
+  readonly rescue: readonly Step[];
+  readonly always: readonly Step[];
+  /** How many hosts may be inside it at a time. */
+  readonly throttle?: Definition;
+  /** Blocks with the same key are one role with the same parameters, which runs once per host and play. */
+  readonly onceKey?: string;
+}
+
+export interface Include extends StepHead {
+  readonly kind: 'include';
+  readonly keyword: 'include_tasks' | 'include_role';
+  /** The file's name, or the role's name and entry files. */
+  readonly args: RawDict;
+  readonly loop?: Loop;
+  readonly register?: Reference;
+  /** Whether the rest of the play sees the role's variables. */
+  readonly public: boolean;
+  /** Its content, if the name is not templated. */
+  readonly body?: Block;
+  /** Loads the content for rendered arguments, once. Throws InputError. */
+  load(args: Readonly<Record<string, string>>): Block;
+}
+
+/** Where a play runs its notified handlers by itself. */
+export interface Flush extends StepHead {
+  readonly kind: 'flush';
+  readonly last: boolean;
+}
+
+export interface Handler {
+  readonly step: Step;
+  readonly listen: readonly string[];
+  readonly role?: Role;
+}

@@ -1,0 +1,55 @@
+import { formatPosition, type Problems } from '../document/diagnostic.js';
+import { didYouMean } from '../document/suggest.js';
+import { Deferred } from '../vars/layer.js';
+import type { Handler, Play } from './model.js';
+import { written } from './names.js';
+import { stepsOf } from './walk.js';
+
+/**
+ * The handlers that a notification reaches: the last one of that name, and all that listen to it. A role that is
+ * used twice declares its handlers twice, and only the last of each counts.
+ */
+export function handlersFor(
+  handlers: readonly Handler[],
+  topic: string,
+  nameOf: (handler: Handler) => string = (handler) => written(handler.step.name),
+): Handler[] {
+  const named = handlers.findLast((handler) => {
+    const name = handler.step.name === undefined ? undefined : nameOf(handler);
+    return name === topic || (name !== undefined && `${handler.role?.name} : ${name}` === topic);
+  });
+  const listeners = handlers.filter((handler) => handler.listen.includes(topic));
+  const byPlace = new Map(
+    [...listeners, ...(named ? [named] : [])].map((handler) => [
+      formatPosition(handler.step.at) + nameOf(handler),
+      handler,
+    ]),
+  );
+  return [...byPlace.values()];
+}
+
+export function unknownHandlerFix(handlers: readonly Handler[], topic: string): string {
+  const known = handlers.flatMap((handler) => [written(handler.step.name), ...handler.listen]);
+  return didYouMean(topic, known) ?? 'Add a handler with that name, or one that listens to it.';
+}
+
+/** Reports each `notify` that no handler can answer. */
+export function checkNotifications(play: Play, problems: Problems): void {
+  const steps = stepsOf(play);
+  // A role whose name is templated brings handlers that are not known yet, and so may a file that includes one.
+  if (steps.some((step) => step.kind === 'include' && step.keyword === 'include_role' && !step.body)) return;
+  const patterns = play.handlers.flatMap(({ step: { name } }) =>
+    name instanceof Deferred ? [namePattern(name.source)] : [],
+  );
+  for (const { topics, at } of new Set(steps.flatMap((step) => step.settings.notify))) {
+    if (typeof topics !== 'string' || handlersFor(play.handlers, topics).length > 0) continue;
+    if (patterns.some((pattern) => pattern.test(topics))) continue;
+    problems.error(`there is no handler "${topics}"`, at, unknownHandlerFix(play.handlers, topics));
+  }
+}
+
+/** What a templated name could render to. */
+function namePattern(source: string): RegExp {
+  const literals = source.split(/\{[{%].*[}%]\}/s).map((part) => part.replace(/[^\w ]/g, '\\$&'));
+  return new RegExp(`${literals.join('.*')}$`, 's');
+}

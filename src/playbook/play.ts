@@ -1,0 +1,144 @@
+import { inputError, type Position } from '../document/diagnostic.js';
+import type { Node } from '../document/node.js';
+import { searchFile } from '../template/search.js';
+import type { Layer, RawDict } from '../vars/layer.js';
+import type { Loader } from '../vars/loader.js';
+import type { LoadContext } from './context.js';
+import { Fields, isStatic, itemsOf } from './fields.js';
+import type { Flush, Handler, Play, Settings, Step, VarsPrompt } from './model.js';
+import { readRoleEntry } from './role.js';
+import { INHERITED_KEYWORDS, inherit } from './settings.js';
+import { group, readSteps } from './steps.js';
+import { builtinTask, unsupportedKeywordFix } from './task.js';
+
+export const PLAY_KEYWORDS: readonly string[] = [
+  ...INHERITED_KEYWORDS.filter((key) => !key.startsWith('delegate_')),
+  ...[
+    'name',
+    'hosts',
+    'templating',
+    'vars_files',
+    'vars_prompt',
+    'roles',
+    'pre_tasks',
+    'tasks',
+    'post_tasks',
+    'handlers',
+  ],
+  ...['gather_facts', 'gather_subset', 'gather_timeout', 'fact_path', 'strategy', 'order', 'serial'],
+  ...['max_fail_percentage', 'force_handlers', 'lock', 'lock_timeout', 'shardable'],
+];
+
+/** `contextFor` makes the play's context once its own variables are known. */
+export function readPlay(given: Fields, parent: Settings, contextFor: (vars: readonly Layer[]) => LoadContext): Play {
+  const dialect = given.choice('templating', ['handlebars', 'jinja']) ?? parent.dialect;
+  const fields = new Fields(given.node, 'a play', dialect, given.loader);
+  const { at } = fields.node;
+  fields.allow(PLAY_KEYWORDS, (key) =>
+    key === 'when' ? 'Put it on a role, block or task.' : unsupportedKeywordFix(key),
+  );
+  const hosts = fields.definition('hosts');
+  if (!hosts)
+    fields.problems.error('this play has no "hosts"', at, 'Name a host or group, or "all". Tasks go under "tasks".');
+
+  const varsFiles = itemsOf(fields.get('vars_files')).map((node) => readVarsFile(fields, node, parent));
+  const known: Layer[] = [];
+  const context = contextFor(known);
+  const { vars, ...inherited } = inherit({ ...parent, dialect }, fields, context.library);
+  known.push(...vars, ...varsFiles.flatMap((entry) => ('layers' in entry ? entry.layers : [])));
+  const settings: Settings = { ...inherited, vars: [] };
+
+  const section = (name: string, body: readonly Step[]): Step => ({ ...group('section', at, settings, body), name });
+  const tasks = (key: string): Step => section(key, readSteps(fields.list(key), settings, context));
+  const flush = (last: boolean): Flush => ({ kind: 'flush', at, settings, last });
+  const before = tasks('pre_tasks');
+  const roles = fields.list('roles').flatMap((node) => readRoleEntry(node, settings, context, true) ?? []);
+  const body = [
+    before,
+    flush(false),
+    section('roles', roles),
+    tasks('tasks'),
+    flush(false),
+    tasks('post_tasks'),
+    flush(true),
+  ];
+  const handlers: Handler[] = [];
+  readSteps(
+    fields.list('handlers'),
+    { ...settings, when: [] },
+    { ...context, onHandler: (handler) => handlers.push(handler) },
+  );
+  context.handlers.push(...handlers);
+
+  const factArgs: RawDict = {};
+  for (const key of ['gather_subset', 'gather_timeout', 'fact_path']) {
+    const definition = fields.definition(key);
+    if (definition) factArgs[key] = definition.raw;
+  }
+  const { run_once: _, ...options } = settings.options;
+  return {
+    name: fields.definition('name')?.raw,
+    at,
+    hosts: hosts ?? { raw: [], at },
+    settings,
+    vars,
+    prompts: fields.list('vars_prompt').flatMap((node) => readPrompt(fields, node)),
+    varsFiles,
+    publicRoles: context.publicRoles,
+    handlers: context.handlers,
+    facts: builtinTask('setup', 'Gathering Facts', factArgs, at, { ...settings, options, tags: ['always'] }, context),
+    gatherFacts: fields.definition('gather_facts', { type: 'bool' }),
+    body: group('play', at, settings, body),
+    strategy: fields
+      .choice('strategy', ['linear', 'free', 'ansible.builtin.linear', 'ansible.builtin.free'])
+      ?.endsWith('free')
+      ? 'free'
+      : 'linear',
+    order:
+      fields.choice('order', ['inventory', 'reverse_inventory', 'sorted', 'reverse_sorted', 'shuffle']) ?? 'inventory',
+    serial: fields.definition('serial'),
+    maxFailPercentage: fields.definition('max_fail_percentage'),
+    forceHandlers: fields.flag('force_handlers'),
+    lock: fields.definition('lock', { type: 'str' }),
+    lockTimeout: fields.definition('lock_timeout', { type: 'float' }),
+    shardable: fields.flag('shardable'),
+  };
+}
+
+function readVarsFile(fields: Fields, node: Node, settings: Settings): Play['varsFiles'][number] {
+  const raw = fields.rawOf(node);
+  if (!isStatic(raw)) return { names: { raw, at: node.at } };
+  const names = [raw].flat().map(String);
+  const read = (): Layer[] => loadVarsFile(names, node.at, { ...settings, dialect: fields.dialect }, fields.loader);
+  return { layers: fields.problems.attempt(read) ?? [] };
+}
+
+/** Reads the first of `names` that exists. */
+export function loadVarsFile(
+  names: readonly string[],
+  at: Position | undefined,
+  settings: Settings,
+  loader: Loader,
+): Layer[] {
+  const searches = names.map((name) => searchFile(settings.searchPath, 'vars', name));
+  const file = searches.find((search) => search.found !== undefined)?.found;
+  if (file !== undefined) return loader.varsPath('vars_files', file, settings.dialect);
+  throw inputError(
+    `there is no file "${names.join('" or "')}"`,
+    at,
+    `Looked for: ${searches.flatMap(({ tried }) => tried).join(', ')}`,
+  );
+}
+
+function readPrompt(play: Fields, node: Node): VarsPrompt[] {
+  const fields = Fields.of(node, 'a prompt', play.dialect, play.loader);
+  if (!fields) return [];
+  fields.allow(['name', 'prompt', 'default', 'private', 'unsafe']);
+  if (!fields.has('name')) fields.problems.error('a prompt needs the "name" of its variable', node.at);
+  const name = fields.variableName('name')?.name;
+  if (name === undefined) return [];
+  const secret = fields.flag('private') ?? true;
+  return [
+    { name, prompt: fields.text('prompt') ?? name, default: fields.definition('default')?.raw, secret, at: node.at },
+  ];
+}

@@ -1,0 +1,67 @@
+import type { Value } from '../document/value.js';
+import type { Layer, Surroundings } from '../vars/layer.js';
+import type { Play, Role, Settings } from './model.js';
+
+/** The variable layers around a step, in Ansible's order. */
+export function surroundingsOf(
+  settings: Settings,
+  playVars: readonly Layer[],
+  publicRoles: readonly Role[],
+): Surroundings {
+  return {
+    defaults: lastOfEach([...publicRoles.flatMap((role) => role.defaults), ...settings.defaults]),
+    vars: lastOfEach([
+      ...playVars,
+      ...publicRoles.flatMap((role) => role.vars),
+      ...settings.roleVars,
+      ...settings.vars,
+    ]),
+    params: settings.params,
+    locals: (name) => roleVariable(name, settings, publicRoles),
+    searchPath: settings.searchPath,
+  };
+}
+
+/** What every task of a play sees, as far as it is known without a host. */
+export function playSurroundings(play: Play): Surroundings {
+  const files = play.varsFiles.flatMap((entry) => ('layers' in entry ? entry.layers : []));
+  return surroundingsOf(play.settings, [...play.vars, ...files], play.publicRoles);
+}
+
+function lastOfEach(layers: Layer[]): Layer[] {
+  return [...new Set(layers.reverse())].reverse();
+}
+
+function roleVariable(name: string, { roles, searchPath }: Settings, publicRoles: readonly Role[]): Value | undefined {
+  switch (name) {
+    case 'role_name':
+    case 'ansible_role_name':
+      return roles.at(-1)?.name;
+    case 'role_path':
+      return roles.at(-1)?.path;
+    case 'role_names':
+    case 'ansible_role_names':
+    case 'ansible_play_role_names':
+      return publicRoles.map((role) => role.name);
+    case 'ansible_parent_role_names':
+      return roles.length > 1
+        ? roles
+            .slice(0, -1)
+            .map((role) => role.name)
+            .reverse()
+        : undefined;
+    case 'ansible_parent_role_paths':
+      return roles.length > 1
+        ? roles
+            .slice(0, -1)
+            .map((role) => role.path)
+            .reverse()
+        : undefined;
+    case 'ansible_search_path':
+      return [...searchPath];
+    case 'playbook_dir':
+      return searchPath.at(-1);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,189 @@
+import type { Position } from '../document/diagnostic.js';
+import type { Node } from '../document/node.js';
+import { didYouMean } from '../document/suggest.js';
+import { lookupNames } from '../template/compile.js';
+import type { RawDict } from '../vars/layer.js';
+import { readAction } from './action.js';
+import type { LoadContext } from './context.js';
+import { type Fields, isStatic } from './fields.js';
+import { UNKNOWN_MODULE_FIX } from './library.js';
+import type { Loop, Settings, Task } from './model.js';
+import { inherit, readHead, STEP_KEYWORDS } from './settings.js';
+import { checkSources } from './sources.js';
+
+export const TASK_KEYWORDS: readonly string[] = [
+  ...STEP_KEYWORDS,
+  ...['args', 'action', 'local_action', 'loop', 'loop_control', 'register', 'listen'],
+  ...['changed_when', 'failed_when', 'until', 'retries', 'delay', 'async', 'poll'],
+];
+
+export const LOOP_CONTROL_KEYWORDS = [
+  'loop_var',
+  'index_var',
+  'label',
+  'pause',
+  'extended',
+  'extended_allitems',
+  'break_when',
+];
+
+/** Ansible has these, and tsplay does not. */
+const UNSUPPORTED: Readonly<Record<string, string>> = {
+  become_flags: 'tsplay runs sudo with its own flags. Set variables with "environment".',
+  become_exe: 'tsplay runs the sudo on the PATH.',
+  debugger: 'tsplay has no task debugger. Remove it.',
+  include: 'Use include_tasks or import_tasks.',
+  sudo: 'Use "become".',
+};
+
+export function unsupportedKeywordFix(key: string): string | undefined {
+  return Object.hasOwn(UNSUPPORTED, key) ? UNSUPPORTED[key] : undefined;
+}
+
+/** Which module a task calls, and where its arguments are. */
+export interface Call {
+  readonly name: string;
+  readonly at: Position;
+  readonly node?: Node;
+}
+
+/** Finds the one key of a task that is not a keyword. `isAction` knows the modules, includes and imports. */
+export function findCall(fields: Fields, isAction: (name: string) => boolean, known: () => string[]): Call | undefined {
+  const { problems } = fields;
+  const others = [...fields.node.entries].filter(([key]) => !TASK_KEYWORDS.includes(key) && !key.startsWith('with_'));
+  const calls: Call[] = others
+    .filter(([key]) => isAction(key))
+    .map(([name, entry]) => ({ name, at: entry.keyAt, node: entry.value }));
+  const spelledOut = fields.get('action') ?? fields.get('local_action');
+  if (spelledOut) calls.push(spelledOutCall(spelledOut));
+  const [call, second] = calls;
+  if (call && second) {
+    const fix = 'Start a new task with "- ", or indent it if it is an argument.';
+    problems.error(`this task calls both ${call.name} and ${second.name}`, second.at, fix);
+  }
+  const unknown = others.filter(([key]) => !isAction(key));
+  for (const [key, { keyAt }] of unknown) {
+    const asKeyword = unsupportedKeywordFix(key) ?? didYouMean(key, [...TASK_KEYWORDS, 'block']);
+    const asModule = call ? undefined : didYouMean(key, known());
+    if (call || (asKeyword && !asModule)) {
+      const fix = asKeyword ?? `If it is an argument of ${call?.name}, indent it under that.`;
+      problems.error(`a task has no keyword "${key}"`, keyAt, fix);
+    } else problems.error(`there is no module "${key}"`, keyAt, asModule ?? UNKNOWN_MODULE_FIX);
+  }
+  if (!call && unknown.length === 0)
+    problems.error('this task calls no module', fields.node.at, 'Add one, such as "command: ...".');
+  return call;
+}
+
+/** `action: copy src=a dest=b`, or a mapping with a `module` key. */
+function spelledOutCall(node: Node): Call {
+  if (node.kind === 'map') {
+    const module = node.entries.get('module')?.value;
+    const entries = new Map([...node.entries].filter(([key]) => key !== 'module'));
+    return {
+      name: module?.kind === 'scalar' ? module.text : '',
+      at: module?.at ?? node.at,
+      node: { ...node, entries },
+    };
+  }
+  if (node.kind === 'list') return { name: '', at: node.at };
+  const [, name = '', text = ''] = /^\s*(\{\{.*?\}\}|\S*)\s*(.*)$/s.exec(node.text) ?? [];
+  return { name, at: node.at, node: { ...node, value: text, text } };
+}
+
+export function readTask(fields: Fields, call: Call, parent: Settings, context: LoadContext): Task | undefined {
+  const { problems } = fields;
+  let settings = inherit(parent, fields, context.library);
+  if (fields.has('local_action')) {
+    settings = { ...settings, options: { ...settings.options, delegate_to: { raw: 'localhost', at: call.at } } };
+  }
+  const module = problems.attempt(() => context.library.require(call.name, call.at));
+  if (!module) return undefined;
+  if (fields.has('async') && !module.supportsAsync) {
+    problems.error(
+      `${module.name} cannot run in the background`,
+      fields.entry('async')?.keyAt,
+      'Use "timeout" to limit how long it takes.',
+    );
+  }
+  const action = readAction(fields, module, [fields.get('args'), call.node], call.at, settings);
+  if (module.name === 'meta' && context.onHandler && action.args.action === 'flush_handlers') {
+    problems.error('a handler cannot flush handlers', call.at, 'Notify the other handler instead.');
+  }
+  const task: Task = {
+    kind: 'task',
+    ...readHead(fields, settings),
+    ...action,
+    templates: checkSources(action, settings, context),
+    loop: readLoop(fields),
+    register: fields.variableName('register'),
+    changedWhen: fields.conditions('changed_when'),
+    failedWhen: fields.conditions('failed_when'),
+    until: fields.conditions('until'),
+    retries: fields.definition('retries', { type: 'int' }),
+    delay: fields.definition('delay', { type: 'float' }),
+    async: fields.definition('async', { type: 'int' }),
+    poll: fields.definition('poll', { type: 'int' }),
+  };
+  context.tasks.push(task);
+  return task;
+}
+
+/** A task that tsplay adds by itself, such as gathering facts. */
+export function builtinTask(
+  module: string,
+  name: string,
+  args: RawDict,
+  at: Position,
+  settings: Settings,
+  context: LoadContext,
+): Task {
+  const action = {
+    module: context.library.require(`ansible.builtin.${module}`, at),
+    args,
+    argsAt: new Map(),
+    expressions: new Map(),
+  };
+  return { kind: 'task', name, at, settings, ...action, templates: [] };
+}
+
+export function readLoop(fields: Fields): Loop | undefined {
+  const { problems } = fields;
+  const [first, second] = [...fields.node.entries].filter(([key]) => key === 'loop' || key.startsWith('with_'));
+  if (second) problems.error('a task has one loop', second[1].keyAt, 'Combine the lists, or include a file in a loop.');
+  if (!first) return undefined;
+  const [key, { keyAt, value }] = first;
+  const lookup = key === 'loop' ? undefined : key.slice('with_'.length);
+  if (lookup !== undefined && !lookupNames().includes(lookup)) {
+    problems.error(
+      `there is no loop "${key}"`,
+      keyAt,
+      didYouMean(
+        key,
+        lookupNames().map((name) => `with_${name}`),
+      ),
+    );
+  }
+  const source = fields.rawOf(value);
+  if (lookup === undefined && isStatic(source) && !Array.isArray(source)) {
+    problems.error(
+      '"loop" must be a list',
+      value.at,
+      typeof source === 'string' ? `For a variable, write "{{ ${source} }}".` : undefined,
+    );
+  }
+  const control = fields.inner('loop_control');
+  control?.allow(LOOP_CONTROL_KEYWORDS);
+  return {
+    source,
+    at: value.at,
+    lookup,
+    variable: control?.variableName('loop_var')?.name ?? 'item',
+    indexVariable: control?.variableName('index_var')?.name,
+    label: control?.definition('label')?.raw,
+    pause: control?.definition('pause', { type: 'float' }),
+    extended: control?.flag('extended') ?? false,
+    allItems: control?.flag('extended_allitems') ?? true,
+    breakWhen: control?.conditions('break_when'),
+  };
+}

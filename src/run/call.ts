@@ -1,0 +1,206 @@
+import { inputError } from '../document/diagnostic.js';
+import { type Dict, isDict, kindOf, OMIT, put } from '../document/value.js';
+import {
+  ArgumentError,
+  type ArgumentSpec,
+  type Arguments,
+  canonicalName,
+  checkArguments,
+  groupFaults,
+  isArgument,
+} from '../modules/arguments.js';
+import type { Controller } from '../modules/control/controller.js';
+import { type Context, type Plan, TaskFailure } from '../modules/module.js';
+import type { Task } from '../playbook/model.js';
+import { UndefinedError } from '../template/compile.js';
+import { searchFile } from '../template/search.js';
+import { toText } from '../template/text.js';
+import type { Output, ProbeOptions } from '../transport/connection.js';
+import type { Script } from '../transport/script.js';
+import { resolveEnv } from '../vars/env.js';
+import { resolveRaw } from '../vars/resolve.js';
+import type { HostScope } from '../vars/resolver.js';
+import type { Access } from './connections.js';
+import { stateFolder } from './journal.js';
+import { flagOption, numberKeyword, textOption } from './keywords.js';
+import type { Player } from './play-state.js';
+
+/** One task on one host. `sharers` are the hosts that get its facts and result: all of them, under run_once. */
+export interface Job {
+  readonly task: Task;
+  readonly player: Player;
+  readonly sharers: readonly Player[];
+  /** The variables of the loops of the includes around it. */
+  readonly locals: Dict;
+}
+
+const DEFAULT_POLL = 15;
+
+/** One call of a module: a task's arguments, host and environment for one item, rendered. */
+export class Call {
+  readonly delegate?: string;
+  readonly check: boolean;
+  readonly diff: boolean;
+  private readonly args: Arguments<ArgumentSpec>;
+  private readonly extraArgs: Dict = {};
+  private reached?: Access & { readonly env?: Record<string, string> };
+
+  constructor(
+    readonly job: Job,
+    private readonly locals: Dict,
+    readonly scope: HostScope,
+  ) {
+    const { settings } = job.task;
+    const flags = job.player.play.run.settings;
+    this.delegate = textOption(settings, 'delegate_to', scope);
+    if (this.delegate === '')
+      throw inputError(
+        '"delegate_to" is empty',
+        settings.options.delegate_to?.at,
+        'Use omit to run on the host itself.',
+      );
+    this.check = flagOption(settings, 'check_mode', scope) ?? flags.check ?? false;
+    this.diff = flagOption(settings, 'diff', scope) ?? flags.diff ?? false;
+    this.args = this.renderArguments();
+  }
+
+  /** Worked out on first use, since a task that stays on the controller needs none of it. */
+  get access(): Access {
+    return this.reach();
+  }
+
+  options(signal: AbortSignal): ProbeOptions {
+    const { become, env } = this.reach();
+    return { become, env, signal };
+  }
+
+  /** The hosts that get the facts which the module returns. */
+  factHosts(): string[] {
+    const { task, sharers } = this.job;
+    const delegated = this.delegate !== undefined && flagOption(task.settings, 'delegate_facts', this.scope);
+    return delegated ? [this.delegate] : sharers.map(({ name }) => name);
+  }
+
+  plan(
+    probe: (script: Script) => Promise<Output>,
+    signal: AbortSignal,
+    warn: (message: string) => void,
+  ): Plan | Promise<Plan> {
+    const { task, player } = this.job;
+    const { scope } = this;
+    const limit = numberKeyword('async', task.async, scope);
+    const controller = (): Controller => this.controller();
+    const context: Context = {
+      probe,
+      scope,
+      dialect: task.settings.dialect,
+      check: this.check,
+      diff: this.diff,
+      background: limit ? { limit, poll: numberKeyword('poll', task.poll, scope) ?? DEFAULT_POLL } : undefined,
+      get stateFolder() {
+        return stateFolder(scope);
+      },
+      signal,
+      findFile(folder, name) {
+        const { found, tried } = searchFile(scope.searchPath, folder, name);
+        if (found === undefined) throw new TaskFailure(`there is no file "${name}". Looked for: ${tried.join(', ')}`);
+        return found;
+      },
+      decryptFile: (path) => player.play.run.loader.decryptFile(path),
+      warn,
+      get controller() {
+        return controller();
+      },
+    };
+    return task.module.plan(this.args, context);
+  }
+
+  private renderArguments(): Arguments<ArgumentSpec> {
+    const { task, player } = this.job;
+    const { module } = task;
+    const given: Dict = {};
+    for (const raw of [task.settings.moduleDefaults.get(module.name), task.spread, task.args]) {
+      const values = raw === undefined ? OMIT : resolveRaw(raw, this.scope);
+      if (values === OMIT) continue;
+      if (!isDict(values))
+        throw inputError(`the arguments of ${module.name} must be a mapping, not ${kindOf(values)}`, task.at);
+      for (const [name, value] of Object.entries(values)) {
+        if (module.open && !isArgument(module.args, name)) put(this.extraArgs, name, value);
+        else given[canonicalName(module.name, module.args, name)] = value;
+      }
+    }
+    for (const [name, value] of Object.entries(given)) {
+      if (module.args[name]?.secret && value !== null) player.play.run.loader.secrets.add(toText(value));
+    }
+    const [fault] = groupFaults(module, (name) => (given[name] ?? null) !== null || task.expressions.has(name));
+    if (fault) throw new ArgumentError(fault);
+    return checkArguments(module.name, module.args, given);
+  }
+
+  private reach(): NonNullable<Call['reached']> {
+    if (this.reached) return this.reached;
+    const { task, player } = this.job;
+    const { speculative } = this.scope;
+    const there =
+      this.delegate === undefined
+        ? this.scope
+        : player.play.scope(player, task.settings, this.locals, { host: this.delegate, speculative });
+    this.reached = { ...player.play.run.connections.access(there, task.settings, this.scope), env: this.environment() };
+    return this.reached;
+  }
+
+  private environment(): Record<string, string> | undefined {
+    const { task } = this.job;
+    const { environment, env } = task.settings;
+    if (environment.length + env.length === 0) return undefined;
+    const merged: Record<string, string> = {};
+    for (const { raw, at } of environment) {
+      // A play's environment often reads facts, which are not there until they are gathered.
+      const rendered =
+        task === this.job.player.play.play.facts
+          ? unlessUndefined(() => resolveRaw(raw, this.scope))
+          : resolveRaw(raw, this.scope);
+      for (const values of [rendered].flat()) {
+        if (values === OMIT || values === '' || values === null || values === undefined) continue;
+        if (!isDict(values)) throw inputError(`"environment" must be a mapping, not ${kindOf(values)}`, at);
+        for (const [name, value] of Object.entries(values)) put(merged, name, toText(value));
+      }
+    }
+    for (const { raw } of env)
+      Object.assign(
+        merged,
+        resolveEnv(resolveRaw(raw, this.scope), this.scope, (message) => this.scope.warn?.(message)),
+      );
+    for (const [name, value] of Object.entries(merged)) this.job.player.play.run.loader.secrets.addNamed(name, value);
+    return merged;
+  }
+
+  private controller(): Controller {
+    const { task, player } = this.job;
+    const { resolver, loader, settings, interrupt } = player.play.run;
+    return {
+      extraArgs: this.extraArgs,
+      expressions: task.expressions,
+      loader,
+      verbosity: settings.verbosity ?? 0,
+      prompt: settings.prompt,
+      interrupt,
+      setVars: (level, layer) => {
+        for (const host of this.factHosts()) resolver.setVars(host, level, layer);
+      },
+      setFacts: (facts) => {
+        for (const host of this.factHosts()) resolver.setFacts(host, facts);
+      },
+      addHost: (host, groups, vars, parents) => resolver.inventory.add(host ?? player.name, groups, vars, parents),
+    };
+  }
+}
+
+export function unlessUndefined<T>(render: () => T): T | undefined {
+  try {
+    return render();
+  } catch (error) {
+    if (error instanceof UndefinedError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,31 @@
+import { InputError } from '../document/diagnostic.js';
+import type { Settings, Step } from '../playbook/model.js';
+import { evaluateCondition } from '../template/compile.js';
+import type { Scope, Template } from '../template/template.js';
+import { toText } from '../template/text.js';
+import { resolveRaw } from '../vars/resolve.js';
+import { type Outcome, skipped } from './outcome.js';
+
+export function allHold(tests: readonly Template[], scope: Scope): boolean {
+  return tests.every((test) => evaluateCondition(test, scope));
+}
+
+/** The outcome of a step whose `when` is false, saying why; undefined if it runs. */
+export function skipUnlessDue({ when }: Settings, scope: Scope): Outcome | undefined {
+  const unmet = when.find(({ test }) => !evaluateCondition(test, scope));
+  if (!unmet) return undefined;
+  const { source } = unmet.test;
+  const reason =
+    unmet.reason === undefined ? `the condition is false: ${source.trim()}` : toText(resolveRaw(unmet.reason, scope));
+  return skipped(reason, { false_condition: source });
+}
+
+/** Whether a step's `when` is surely false. One that cannot be worked out is left for the step to report. */
+export function isSkipped({ settings }: Step, scope: Scope): boolean {
+  try {
+    return skipUnlessDue(settings, scope) !== undefined;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,90 @@
+import { isDict } from '../document/value.js';
+import type { Host, Plan } from '../modules/module.js';
+import type { Output } from '../transport/connection.js';
+import { unlessAborted } from '../transport/deferred.js';
+import type { Script } from '../transport/script.js';
+import type { Call } from './call.js';
+import { numberKeyword } from './keywords.js';
+import { lookAhead, type Outlook } from './look-ahead.js';
+import { completed, type Outcome, outcomeOfError } from './outcome.js';
+
+export interface Hooks {
+  /** Awaited before anything changes on the host. */
+  beforeChange(): Promise<void>;
+  progress(sent: number, total: number): void;
+  warn(message: string): void;
+}
+
+/** Plans one call, and applies it unless that is a check. Without an outlook, every probe is asked afresh. */
+export async function invoke(call: Call, outlook: Outlook | undefined, hooks: Hooks): Promise<Outcome> {
+  const { task, player } = call.job;
+  const { run } = player.play;
+  const seconds = numberKeyword('timeout', task.settings.options.timeout, call.scope);
+  const timeout = seconds ? new AbortController() : undefined;
+  const timer =
+    timeout &&
+    setTimeout(() => timeout.abort(new Error(`the task timed out after ${seconds} s`)), (seconds ?? 0) * 1000);
+  const signal = timeout ? AbortSignal.any([run.abort, timeout.signal]) : run.abort;
+  let applying = false;
+  try {
+    const plan = await unlessAborted(makePlan(call, outlook, signal, hooks), timeout?.signal);
+    let result = { changed: plan.apply !== undefined, ...plan.result };
+    const { apply } = plan;
+    if (apply && !call.check) {
+      await hooks.beforeChange();
+      applying = true;
+      result = { ...result, ...(await run.probes.during(() => apply(hostFor(call, signal, hooks)))) };
+    }
+    const outcome = { result: completed(result), diffs: call.diff ? plan.diffs : undefined, delegate: call.delegate };
+    const facts = outcome.result.ansible_facts;
+    if (isDict(facts) && !task.module.control && !outcome.result.failed) {
+      for (const host of call.factHosts()) run.resolver.setFacts(host, facts);
+    }
+    return outcome;
+  } catch (error) {
+    const outcome = outcomeOfError(signal.aborted ? signal.reason : error);
+    return { ...outcome, delegate: call.delegate, cutOff: applying && (signal.aborted || outcome.broken) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function makePlan(call: Call, outlook: Outlook | undefined, signal: AbortSignal, hooks: Hooks): Promise<Plan> {
+  const { task, player } = call.job;
+  const { probes } = player.play.run;
+  const ahead = task.module.volatile ? undefined : outlook;
+  let probed = false;
+  const probe = async (script: Script): Promise<Output> => {
+    const { connection } = call.access;
+    const options = call.options(signal);
+    const first = !probed;
+    probed = true;
+    const early = ahead && probes.take(connection, script, options);
+    const known = early && (await early);
+    if (known) return known;
+    const answer = connection.probe(script, options);
+    if (call.delegate === undefined) player.notifications.openAlongside();
+    if (ahead && first && !early) lookAhead(call, ahead);
+    return noteReached(call, await answer);
+  };
+  const planning = async (): Promise<Plan> => call.plan(probe, signal, hooks.warn);
+  // Whatever a task waits for happens meanwhile, so nothing asked before the wait holds after it.
+  const plan = await (task.module.volatile ? probes.during(planning) : planning());
+  if (probed && (!plan.apply || call.check)) probes.converged(call.access.connection);
+  else if (probed && !task.module.freeForm) probes.changed(call.access.connection);
+  return plan;
+}
+
+function hostFor(call: Call, signal: AbortSignal, hooks: Hooks): Host {
+  return {
+    run: async (script, options) =>
+      noteReached(call, await call.access.connection.run(script, { ...call.options(signal), ...options })),
+    reconnect: () => call.access.connection.reset(),
+    progress: hooks.progress,
+  };
+}
+
+function noteReached({ job: { player }, delegate }: Call, output: Output): Output {
+  if (delegate === undefined) player.play.run.host(player.name).reached = true;
+  return output;
+}

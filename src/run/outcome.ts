@@ -1,0 +1,82 @@
+import { type Diagnostic, InputError } from '../document/diagnostic.js';
+import { type Dict, put, type Value } from '../document/value.js';
+import { ArgumentError } from '../modules/arguments.js';
+import { type Diff, type Result, TaskFailure } from '../modules/module.js';
+import type { Step } from '../playbook/model.js';
+import { stepName } from '../playbook/names.js';
+import type { Scope } from '../template/template.js';
+import { toText } from '../template/text.js';
+import { ShellError, UnreachableError } from '../transport/connection.js';
+import { resolveRaw } from '../vars/resolve.js';
+import type { Status } from './events.js';
+
+/** How a task, or one item of its loop, ended on one host. */
+export interface Outcome {
+  /** As `register` sees it. */
+  readonly result: Dict;
+  readonly diffs?: readonly Diff[];
+  readonly diagnostics?: readonly Diagnostic[];
+  readonly delegate?: string;
+  /** Set if it was cut off while it was changing the host. */
+  readonly cutOff?: boolean;
+  /** Set if the module never gave a verdict, so that `failed_when` has nothing to overrule. */
+  readonly broken?: boolean;
+  readonly items?: readonly { readonly label: string; readonly outcome: Outcome }[];
+}
+
+export function statusOf({ result }: Outcome): Status {
+  if (result.unreachable) return 'unreachable';
+  if (result.failed) return 'failed';
+  if (result.skipped) return 'skipped';
+  return result.changed ? 'changed' : 'ok';
+}
+
+export function skipped(reason: string, more: Dict = {}): Outcome {
+  return { result: { changed: false, skipped: true, skip_reason: reason, ...more } };
+}
+
+/** A module's result with the keys that every registered result has. */
+export function completed(given: Result): Dict {
+  const result: Dict = { changed: false };
+  for (const [key, value] of Object.entries(given)) if (value !== undefined) put(result, key, value);
+  if (!result.skipped) result.failed ??= false;
+  for (const stream of ['stdout', 'stderr']) {
+    const text = result[stream];
+    if (typeof text === 'string')
+      result[`${stream}_lines`] ??= text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
+  }
+  return result;
+}
+
+/** Whatever went wrong in a task fails that task on that host, and nothing else. */
+export function outcomeOfError(error: unknown): Outcome {
+  const failure = (msg: Value): Dict => ({ changed: false, failed: true, msg });
+  if (error instanceof TaskFailure)
+    return { result: completed({ ...error.details, failed: true, msg: error.message }) };
+  if (error instanceof InputError)
+    return { result: failure(error.message), diagnostics: error.diagnostics, broken: true };
+  if (error instanceof ArgumentError) return { result: failure([error.message, error.fix].filter(Boolean).join('. ')) };
+  if (error instanceof UnreachableError) {
+    return {
+      result: { changed: false, unreachable: true, msg: error.message },
+      broken: true,
+      cutOff: error.outcomeUnknown,
+    };
+  }
+  return {
+    result: failure(error instanceof Error ? error.message : String(error)),
+    broken: true,
+    cutOff: error instanceof ShellError,
+  };
+}
+
+/** A step's name with its variables filled in, or as written if they are not all known. */
+export function displayName(step: Step, scope: Scope): string {
+  if (step.name === undefined || typeof step.name === 'string') return stepName(step);
+  try {
+    return toText(resolveRaw(step.name, scope));
+  } catch (error) {
+    if (error instanceof InputError) return stepName(step);
+    throw error;
+  }
+}

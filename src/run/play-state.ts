@@ -1,0 +1,132 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Dict, Value } from '../document/value.js';
+import { own } from '../document/value.js';
+import type { Play, Role, Settings, Step } from '../playbook/model.js';
+import { surroundingsOf } from '../playbook/surroundings.js';
+import type { Layer, Surroundings } from '../vars/layer.js';
+import type { HostScope } from '../vars/resolver.js';
+import type { Notifications } from './notifications.js';
+import type { Outcome } from './outcome.js';
+import type { RunState } from './run-state.js';
+
+/** One host in one play. */
+export interface Player {
+  readonly name: string;
+  readonly play: PlayState;
+  readonly notifications: Notifications;
+  /** The play's vars and vars_files, where they differ for this host. */
+  vars?: readonly Layer[];
+  /** Set by `meta: end_host` and its kin. */
+  ended: boolean;
+  /** Roles that it left through `meta: end_role`. */
+  readonly leftRoles: Set<Role>;
+  readonly rolesRun: Set<string>;
+  /** How often it has reached each run_once task. */
+  readonly onceCounts: Map<Step, number>;
+  tasksRun: number;
+}
+
+type ScopeOptions = { readonly host?: string } & Pick<Surroundings, 'speculative' | 'searchFolder'>;
+
+/** The state of one batch of one play. */
+export class PlayState {
+  readonly players: Player[] = [];
+  /** Why nothing more starts on any host, once a failure is fatal to the whole run. */
+  stopped?: string;
+  /** Set by `meta: end_play`: later batches do not run. */
+  ended = false;
+  maxFailPercentage?: number;
+  /** For run_once among hosts that are not in step: the outcome of each time that a task was reached. */
+  readonly onceOutcomes = new Map<Step, Promise<Outcome | undefined>[]>();
+  private readonly throttles = new Map<Step, LimitFunction>();
+  private publicRoles: readonly Role[];
+  private surroundings = new WeakMap<Settings, Surroundings>();
+  private active?: { readonly departures: number; readonly hosts: string[]; readonly batch: string[] };
+
+  constructor(
+    readonly run: RunState,
+    readonly play: Play,
+    readonly name: string,
+    readonly allHosts: readonly string[],
+    readonly vars: readonly Layer[],
+  ) {
+    this.publicRoles = play.publicRoles;
+  }
+
+  /** The queue of a throttled step, which all hosts share whatever their frame. */
+  throttle(step: Step, width: number): LimitFunction {
+    const limit = this.throttles.get(step) ?? pLimit(Math.ceil(width));
+    this.throttles.set(step, limit);
+    return limit;
+  }
+
+  publish(role: Role): void {
+    if (this.publicRoles.includes(role)) return;
+    this.publicRoles = [...this.publicRoles, role];
+    this.surroundings = new WeakMap();
+  }
+
+  /** The variables that a step sees. `host` is the player's own name unless the step is delegated. */
+  scope(
+    player: Player,
+    settings: Settings,
+    locals: Dict = {},
+    { host = player.name, speculative = false, searchFolder }: ScopeOptions = {},
+  ): HostScope {
+    const base = player.vars ? surroundingsOf(settings, player.vars, this.publicRoles) : this.shared(settings);
+    return this.run.resolver.scope(host, {
+      ...base,
+      speculative,
+      searchFolder,
+      warn: speculative ? undefined : (message) => this.run.say('warning', message, { host: player.name }),
+      locals: (name) => {
+        const local = own(locals, name);
+        return local !== undefined ? local : (base.locals(name) ?? this.magic(name, player));
+      },
+    });
+  }
+
+  /** The variables of a step's own host. first_found looks for a file where the step's module would. */
+  scopeOf(player: Player, step: Step, locals: Dict, speculative: boolean = false): HostScope {
+    const module = step.kind === 'task' ? step.module.name : undefined;
+    const searchFolder = module === 'include_vars' ? 'vars' : module === 'template' ? 'templates' : undefined;
+    return this.scope(player, step.settings, locals, { speculative, searchFolder });
+  }
+
+  private shared(settings: Settings): Surroundings {
+    const base = this.surroundings.get(settings) ?? surroundingsOf(settings, this.vars, this.publicRoles);
+    this.surroundings.set(settings, base);
+    return base;
+  }
+
+  private magic(name: string, player: Player): Value | undefined {
+    switch (name) {
+      case 'ansible_play_name':
+        return this.name;
+      case 'ansible_play_hosts_all':
+        return this.allHosts as string[];
+      case 'ansible_play_hosts':
+        return this.activeHosts().hosts;
+      case 'ansible_play_batch':
+      case 'play_hosts':
+        return this.activeHosts().batch;
+      case 'tsplay_owed_handlers':
+        return player.notifications.owedNames();
+      default:
+        return undefined;
+    }
+  }
+
+  private activeHosts(): { hosts: string[]; batch: string[] } {
+    const { departures, hosts } = this.run;
+    if (this.active?.departures !== departures) {
+      const isIn = (name: string): boolean => !hosts.get(name)?.out;
+      this.active = {
+        departures,
+        hosts: this.allHosts.filter(isIn),
+        batch: this.players.map(({ name }) => name).filter(isIn),
+      };
+    }
+    return this.active;
+  }
+}

@@ -1,0 +1,76 @@
+import { dirname } from 'node:path';
+import type { Dict } from '../document/value.js';
+import { type CheckedPlay, checkGraphs, describeEarlyRead } from '../graph/check.js';
+import type { AnsibleConfig } from '../inventory/ansible-cfg.js';
+import { type InputOptions, readInputs } from '../inventory/inputs.js';
+import type { Module } from '../modules/module.js';
+import { loadPlaybook, locatePlaybook } from '../playbook/load.js';
+import type { Play, Playbook } from '../playbook/model.js';
+import { Resolver } from '../vars/resolver.js';
+import { DEFAULT_FORKS, type RunSettings } from './options.js';
+import { type Selection, select } from './selection.js';
+import { chooseHosts } from './targets.js';
+
+export interface LoadSettings extends InputOptions {
+  /** The user's own file of that name, or else the bundled one. */
+  readonly playbook: string;
+  /** Modules besides the built-in ones and those in `library/` folders. */
+  readonly modules?: readonly Module[];
+}
+
+export interface Loaded {
+  readonly playbook: Playbook;
+  readonly plays: readonly CheckedPlay[];
+  readonly resolver: Resolver;
+  readonly config?: AnsibleConfig;
+}
+
+export interface Prepared extends Loaded {
+  readonly selection: Selection;
+  /** The hosts that a play has now, within --limit and --shard. */
+  hostsOf(play: Play): string[];
+}
+
+/** Reads the inventory and the playbook and builds the graphs. Faults are left in `resolver.loader.problems`. */
+export async function load(settings: LoadSettings & RunSettings): Promise<Loaded> {
+  const file = locatePlaybook(settings.playbook);
+  const { prompt } = settings;
+  const askSecret = prompt && ((question: string): Promise<string> => prompt(question, { secret: true }));
+  const inputs = await readInputs(settings, { playbookDir: dirname(file), inventoryOptional: true, askSecret });
+  const { loader, config, dialect, inventory, extraVars, problems } = inputs;
+  const resolver = new Resolver({ inventory, loader, extraVars, magic: runVariables(file, settings, config) });
+  const folders = { roleFolders: config?.rolesPath, moduleFolders: config?.library };
+  const playbook = loadPlaybook(file, { loader, resolver, dialect, modules: settings.modules, ...folders });
+  loader.checkVaultPassword();
+  const declared = (name: string): boolean =>
+    ['localhost', ...inventory.hosts()].some((host) => resolver.scope(host).has(name));
+  return { playbook, plays: checkGraphs(playbook, problems, declared), resolver, config };
+}
+
+/** Checks all that can be known without a host, and throws one InputError with every fault. */
+export async function prepare(settings: LoadSettings & RunSettings, { needsHosts = true } = {}): Promise<Prepared> {
+  const loaded = await load(settings);
+  const { problems } = loaded.resolver.loader;
+  for (const read of loaded.plays.flatMap((play) => play.earlyReads)) problems.add(describeEarlyRead(read));
+  const selection = select(loaded.playbook, settings, problems);
+  const hostsOf = chooseHosts(loaded, settings, needsHosts);
+  problems.throwIfFailed();
+  return { ...loaded, selection, hostsOf };
+}
+
+function runVariables(file: string, settings: RunSettings, config: AnsibleConfig | undefined): Dict {
+  return {
+    playbook_dir: dirname(file),
+    ansible_check_mode: settings.check ?? false,
+    ansible_diff_mode: settings.diff ?? false,
+    ansible_verbosity: settings.verbosity ?? 0,
+    ansible_forks: settings.forks ?? config?.forks ?? DEFAULT_FORKS,
+    ansible_run_tags: settings.tags?.length ? [...settings.tags] : ['all'],
+    ansible_skip_tags: [...(settings.skipTags ?? [])],
+    ansible_config_file: config?.file ?? null,
+    // The release whose behaviour tsplay follows, for roles that ask.
+    ansible_version: { full: '2.20.0', major: 2, minor: 20, revision: 0, string: '2.20.0' },
+    ...(settings.limit !== undefined && { ansible_limit: settings.limit }),
+    ...(config?.ansibleManaged !== undefined && { ansible_managed: config.ansibleManaged }),
+  };
+}

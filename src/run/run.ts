@@ -1,0 +1,102 @@
+import { InputError } from '../document/diagnostic.js';
+import type { RecapEvent } from './events.js';
+import { sayOwed } from './notifications.js';
+import { EXIT, type RunSettings } from './options.js';
+import { runPlay } from './play.js';
+import type { Prepared } from './prepare.js';
+import { RunState } from './run-state.js';
+
+export interface RunResult {
+  /** As the command line gives it. */
+  readonly exitCode: number;
+  readonly recap: RecapEvent;
+}
+
+/** Runs a prepared playbook. Failures on hosts are in the result; they are not thrown. */
+export async function execute(prepared: Prepared, settings: RunSettings): Promise<RunResult> {
+  const run = new RunState(prepared, settings);
+  let broken = false;
+  try {
+    run.sayLoadWarnings();
+    broken = !(await runPlays(run));
+    reportUnknownDebts(run);
+    // Closing would free them too, but the next run may start before the host has noticed.
+    const releases = [...run.hosts.values()]
+      .filter(({ out }) => out !== 'unreachable')
+      .flatMap(({ locks }) => [...locks.values()]);
+    if (!run.abort.aborted) await Promise.allSettled(releases.map((release) => release()));
+  } finally {
+    await run.connections.close();
+  }
+  const recap = recapOf(run);
+  run.emit(recap);
+  return { exitCode: exitCodeOf(recap, broken, settings), recap };
+}
+
+/** Resolves to false if a play could not start, since something that it needs was known only then to be wrong. */
+async function runPlays(run: RunState): Promise<boolean> {
+  const { plays } = run.prepared.playbook;
+  let stopped: string | undefined;
+  let sound = true;
+  for (const play of plays) {
+    try {
+      if (stopped === undefined && !run.interrupt.aborted) stopped = await runPlay(run, play);
+      else for (const host of run.prepared.hostsOf(play)) run.unfinished.add(host);
+    } catch (error) {
+      if (!(error instanceof InputError) || run.hosts.size === 0) throw error;
+      sound &&= stopped !== undefined;
+      stopped ??= 'a play could not start';
+      for (const { message, at, fix } of error.diagnostics) run.say('warning', message, { at, fix });
+    }
+  }
+  for (const host of run.unfinished)
+    if (run.hosts.get(host)?.out && hasOwnFailure(run, host)) run.unfinished.delete(host);
+  if (run.unfinished.size > 0) {
+    const why = run.interrupt.aborted
+      ? 'it was interrupted'
+      : (stopped ?? 'a task that ran once for all of them failed');
+    run.say('notice', `the run did not finish on ${[...run.unfinished].join(', ')}: ${why}`);
+  }
+  return sound;
+}
+
+function hasOwnFailure(run: RunState, host: string): boolean {
+  const { failed, unreachable } = run.host(host).counts;
+  return failed + unreachable > 0;
+}
+
+function reportUnknownDebts(run: RunState): void {
+  for (const [host, { journals }] of run.hosts) {
+    const claimed = new Set([...journals.values()].flatMap((journal) => [...journal.claimed]));
+    const debts = new Map([...journals.values()].flatMap((journal) => [...journal.debts]));
+    for (const [file, debt] of debts) if (!claimed.has(file)) sayOwed(run, host, debt, 'unknown');
+  }
+}
+
+function recapOf(run: RunState): RecapEvent {
+  for (const host of run.unfinished) run.host(host);
+  const records = [...run.hosts];
+  const roundTrips = (host: string): number =>
+    run.connections.of(host).reduce((sum, connection) => sum + connection.roundTrips, 0);
+  return {
+    type: 'recap',
+    hosts: Object.fromEntries(records.map(([host, { counts }]) => [host, counts])),
+    stats: Object.fromEntries(records.map(([host, { stats }]) => [host, { ...stats, roundTrips: roundTrips(host) }])),
+    unfinished: [...run.unfinished],
+    interrupted: run.interrupt.aborted,
+    check: run.settings.check ?? false,
+    durationMs: run.now(),
+  };
+}
+
+function exitCodeOf(
+  { hosts, interrupted, unfinished }: RecapEvent,
+  broken: boolean,
+  { failOnChange }: RunSettings,
+): number {
+  const counts = Object.values(hosts);
+  if (interrupted) return EXIT.interrupted;
+  if (counts.some(({ unreachable }) => unreachable > 0)) return EXIT.unreachable;
+  if (broken || unfinished.length > 0 || counts.some(({ failed }) => failed > 0)) return EXIT.failed;
+  return failOnChange && counts.some(({ changed }) => changed > 0) ? EXIT.changed : EXIT.success;
+}

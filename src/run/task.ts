@@ -1,0 +1,190 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dict } from '../document/value.js';
+import type { Graph } from '../graph/graph.js';
+import type { Handler, Loop } from '../playbook/model.js';
+import { valueLayer } from '../vars/resolve.js';
+import type { HostScope } from '../vars/resolver.js';
+import { Call, type Job } from './call.js';
+import { allHold, skipUnlessDue } from './conditions.js';
+import type { TaskIdentity } from './events.js';
+import { invoke } from './invoke.js';
+import { numberKeyword } from './keywords.js';
+import type { Outlook } from './look-ahead.js';
+import { combine, labelOf, roundsOf } from './loop.js';
+import type { Effect } from './notifications.js';
+import { type Outcome, outcomeOfError, statusOf } from './outcome.js';
+import type { Player } from './play-state.js';
+
+const DEFAULT_RETRIES = 3;
+const DEFAULT_DELAY = 5;
+
+/** Runs one task on one host: its loop, condition and retries, and the notifications that it causes. */
+export class TaskRun {
+  /** What has been recorded as owed, and has to be settled when the task ends. */
+  private readonly recorded = new Map<Player, Set<Handler>>();
+
+  constructor(
+    private readonly job: Job,
+    private readonly graph: Graph | undefined,
+    private readonly identity: TaskIdentity,
+    private readonly hidden: boolean,
+  ) {}
+
+  async run(scope: HostScope): Promise<Outcome> {
+    const { task, sharers } = this.job;
+    let outcome = await caught(() =>
+      task.loop ? this.loop(task.loop, scope) : this.round(this.job.locals, scope, { rounds: [], next: 0 }),
+    );
+    try {
+      const effect = effectOf(outcome);
+      await Promise.all(
+        [...this.recorded].map(([{ notifications }, handlers]) => notifications.settle([...handlers], effect)),
+      );
+    } catch (error) {
+      if (!outcome.result.failed && !outcome.result.unreachable) outcome = outcomeOfError(error);
+    }
+    for (const { notifications } of sharers) notifications.notePassed(task.settings);
+    this.register(outcome.result);
+    return outcome;
+  }
+
+  private async loop(loop: Loop, outer: HostScope): Promise<Outcome> {
+    const { task, player } = this.job;
+    const rounds = roundsOf(loop, task.settings, outer);
+    if (!Array.isArray(rounds)) return rounds;
+    const items: { label: string; outcome: Outcome }[] = [];
+    for (const [index, round] of rounds.entries()) {
+      if (index > 0) await this.wait(numberKeyword('pause', loop.pause, outer) ?? 0);
+      const locals = { ...this.job.locals, ...round };
+      const scope = player.play.scopeOf(player, task, locals);
+      const stopped = player.play.run.interrupt.aborted;
+      const outcome = stopped
+        ? outcomeOfError(new Error(`interrupted with ${rounds.length - index} of ${rounds.length} items left`))
+        : await caught(() => this.round(locals, scope, { rounds, next: index + 1 }));
+      const result = { ...outcome.result, ...round };
+      items.push({ label: labelOf(loop, round, scope), outcome: { ...outcome, result } });
+      this.register(result);
+      const lost = result.unreachable && outcome.delegate === undefined;
+      if (stopped || lost || (loop.breakWhen && this.breaks(loop, scope, items))) break;
+    }
+    return combine(items);
+  }
+
+  /** A fault in `break_when` fails the item, and keeps what the earlier ones did. */
+  private breaks(loop: Loop, scope: HostScope, items: { label: string; outcome: Outcome }[]): boolean {
+    try {
+      return allHold(loop.breakWhen ?? [], scope);
+    } catch (error) {
+      items.push({ label: 'break_when', outcome: outcomeOfError(error) });
+      return true;
+    }
+  }
+
+  private async round(locals: Dict, scope: HostScope, place: Omit<Outlook, 'graph'>): Promise<Outcome> {
+    const { task, player } = this.job;
+    const { run } = player.play;
+    const skip = skipUnlessDue(task.settings, scope);
+    if (skip) return skip;
+    const retries = numberKeyword('retries', task.retries, scope) ?? (task.until ? DEFAULT_RETRIES : 0);
+    for (let attempt = 1; ; attempt++) {
+      const call = new Call(this.job, locals, scope);
+      const invoked = await invoke(call, attempt === 1 ? { ...place, graph: this.graph } : undefined, {
+        beforeChange: () => this.record(scope, true),
+        progress: (sent, total) => run.emit({ type: 'progress', ...this.identity, sent, total }),
+        warn: (message) =>
+          run.say('warning', this.hidden ? 'a warning is hidden by no_log' : message, {
+            host: player.name,
+            at: task.at,
+          }),
+      });
+      if (invoked.broken || invoked.result.skipped) return invoked;
+      const outcome = this.judge(invoked, scope, task.until || retries > 0 ? attempt : undefined);
+      if (outcome.broken) return outcome;
+      const met = task.until ? allHold(task.until, scope) : retries === 0 || !outcome.result.failed;
+      if (met) {
+        if (statusOf(outcome) === 'changed') await this.record(scope, !call.check && !run.settings.check);
+        return outcome;
+      }
+      if (attempt <= retries) {
+        run.emit({ type: 'retry', ...this.identity, attempt, attempts: retries + 1 });
+        await this.wait(numberKeyword('delay', task.delay, scope) ?? DEFAULT_DELAY);
+      }
+      if (attempt > retries || run.interrupt.aborted) {
+        const msg = outcome.result.msg || `"until" was still false after ${attempt} tries`;
+        return {
+          ...outcome,
+          result: { ...outcome.result, failed: true, attempts: Math.min(attempt, retries || 1), msg },
+        };
+      }
+    }
+  }
+
+  /** Applies `changed_when` and `failed_when`, which see the result under its registered name. */
+  private judge(outcome: Outcome, scope: HostScope, attempts: number | undefined): Outcome {
+    const { changedWhen, failedWhen } = this.job.task;
+    let result = attempts === undefined ? outcome.result : { ...outcome.result, attempts };
+    const update = (change: Dict): void => {
+      result = { ...result, ...change };
+      this.register(result);
+    };
+    try {
+      this.register(result);
+      if (changedWhen) update({ changed: allHold(changedWhen, scope) });
+      if (failedWhen) {
+        const failed = allHold(failedWhen, scope);
+        const why = `"failed_when" is true: ${failedWhen.map(({ source }) => source.trim()).join(' and ')}`;
+        update({ failed, failed_when_result: failed, ...(failed && !result.msg && { msg: why }) });
+      }
+      return { ...outcome, result };
+    } catch (error) {
+      // The module's own failure is the better story: its result lacks what the condition expected.
+      if (outcome.result.failed) return { ...outcome, broken: true };
+      const fault = outcomeOfError(error);
+      return { ...fault, result: { ...result, ...fault.result }, cutOff: Boolean(outcome.result.changed) };
+    }
+  }
+
+  private async record(scope: HostScope, persist: boolean): Promise<void> {
+    const { task, sharers } = this.job;
+    if (task.settings.notify.length === 0) return;
+    const writes = sharers.map(async (player) => {
+      const known = this.recorded.get(player) ?? new Set<Handler>();
+      this.recorded.set(player, known);
+      const fresh = [...new Set(player.notifications.resolve(task.settings, scope))].filter(
+        (handler) => !known.has(handler),
+      );
+      for (const handler of fresh) known.add(handler);
+      player.notifications.expect(fresh);
+      if (persist) await player.notifications.record([...known], this.identity.task);
+    });
+    await Promise.all(writes);
+  }
+
+  private register(result: Dict): void {
+    const { task, player, sharers } = this.job;
+    if (!task.register) return;
+    const layer = valueLayer('register', { [task.register.name]: result }, task.register.at);
+    for (const { name } of sharers) player.play.run.resolver.setVars(name, 'set_fact', layer);
+  }
+
+  private async wait(seconds: number): Promise<void> {
+    const { probes, interrupt } = this.job.player.play.run;
+    if (seconds > 0)
+      await probes.during(() => sleep(seconds * 1000, undefined, { signal: interrupt }).catch(() => undefined));
+  }
+}
+
+export async function caught(work: () => Outcome | Promise<Outcome>): Promise<Outcome> {
+  try {
+    return await work();
+  } catch (error) {
+    return outcomeOfError(error);
+  }
+}
+
+/** An item that changed is owed its handlers even if another item failed. */
+function effectOf(outcome: Outcome): Effect {
+  const parts = outcome.items?.map((item) => item.outcome) ?? [outcome];
+  if (parts.some((part) => statusOf(part) === 'changed')) return 'changed';
+  return parts.some((part) => part.cutOff || part.result.changed) ? 'doubtful' : 'unchanged';
+}

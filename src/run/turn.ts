@@ -1,0 +1,168 @@
+import { type Diagnostic, InputError } from '../document/diagnostic.js';
+import type { Dict } from '../document/value.js';
+import type { OptionName, Step } from '../playbook/model.js';
+import { stepName } from '../playbook/names.js';
+import { roleOf } from '../playbook/walk.js';
+import { toText } from '../template/text.js';
+import { valueLayer } from '../vars/resolve.js';
+import type { HostScope } from '../vars/resolver.js';
+import type { TaskEvent, TaskIdentity } from './events.js';
+import { type Guard, takeOut } from './guard.js';
+import { flagOption } from './keywords.js';
+import { maskDiff } from './mask-diff.js';
+import { displayName, type Outcome, outcomeOfError, statusOf } from './outcome.js';
+import type { Player } from './play-state.js';
+import type { RunState } from './run-state.js';
+
+const HIDDEN = 'the details are hidden by no_log';
+
+/** One step on one host, from its start to its report. */
+export class Turn {
+  readonly identity: TaskIdentity;
+  /** Whether no_log is on. It is also on if it cannot be worked out. */
+  readonly hidden: boolean;
+  private readonly run: RunState;
+  private readonly startMs: number;
+
+  constructor(
+    private readonly step: Step,
+    readonly player: Player,
+    readonly scope: HostScope,
+    private readonly context: { readonly guard: Guard; readonly handler?: boolean },
+  ) {
+    this.run = player.play.run;
+    this.startMs = this.run.now();
+    this.hidden = this.flag('no_log', true) ?? false;
+    const task = this.run.mask(this.hidden ? stepName(step) : displayName(step, scope));
+    this.identity = { host: player.name, task, role: roleOf(step)?.name ?? null, step: this.run.numberOf(step) };
+  }
+
+  /** Reports the outcome, counts it, and fails the host if it should. `sharers` stand or fall with it. */
+  conclude(outcome: Outcome, sharers: readonly Player[] = [this.player]): void {
+    const { guard } = this.context;
+    const status = statusOf(outcome);
+    const bad = status === 'failed' || status === 'unreachable';
+    // A loop may have both kinds, and each needs its own leave.
+    const excused = (key: 'failed' | 'unreachable', name: OptionName): boolean =>
+      !outcome.result[key] || this.flag(name, false) === true;
+    const ignored = bad && excused('failed', 'ignore_errors') && excused('unreachable', 'ignore_unreachable');
+    const rescued = !ignored && status === 'failed' && guard.rescues;
+    const { counts, stats } = this.run.host(this.player.name);
+    if (ignored) stats.ignored++;
+    else if (rescued) stats.rescued++;
+    else counts[status]++;
+    if (status !== 'skipped') for (const player of sharers) player.tasksRun++;
+    this.run.emit({ ...this.event(outcome), ...(ignored && { ignored }), ...(rescued && { rescued }) });
+    // A handler that could not reach its host is still owed, even if the play does not mind.
+    if (status === 'unreachable' && this.context.handler) guard.noteCutShort(this.player);
+    if (!bad || ignored) return;
+    const fatal = this.flag('any_errors_fatal', true) ?? this.run.prepared.config?.anyErrorsFatal ?? false;
+    if (status === 'unreachable') takeOut(this.player, 'unreachable', fatal);
+    const action = moduleName(this.step);
+    const blame = valueLayer('the failed task', {
+      ansible_failed_task: { name: this.identity.task, action },
+      ansible_failed_result: outcome.result,
+    });
+    for (const player of sharers) {
+      this.run.resolver.setVars(player.name, 'set_fact', blame);
+      guard.fail(player, fatal);
+    }
+  }
+
+  /** Reports a fault in something that a step needed, such as its lock or its `throttle`. */
+  fault(error: unknown): void {
+    this.conclude(outcomeOfError(error));
+  }
+
+  private flag(name: OptionName, ifBroken: boolean): boolean | undefined {
+    try {
+      return flagOption(this.step.settings, name, this.scope);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (name !== 'no_log')
+        this.run.say('warning', `"${name}" counts as ${ifBroken}: ${error.message}`, { host: this.player.name });
+      return ifBroken;
+    }
+  }
+
+  private event(outcome: Outcome): TaskEvent {
+    const { run, step } = this;
+    const base = {
+      type: 'task',
+      ...this.identity,
+      status: statusOf(outcome),
+      durationMs: run.now() - this.startMs,
+      startMs: this.startMs,
+      module: moduleName(step),
+      at: step.at,
+      handler: this.context.handler || undefined,
+      delegate: outcome.delegate,
+    } as const;
+    if (this.hidden) {
+      const reason = base.status === 'ok' || base.status === 'changed' ? undefined : HIDDEN;
+      // The place of a fault in the playbook gives nothing away, and is all that the user has to go on.
+      return {
+        ...base,
+        reason,
+        diagnostics: outcome.diagnostics?.map(({ severity, at }) => ({ severity, at, message: HIDDEN })),
+      };
+    }
+    const mask = (text: string): string => run.mask(text);
+    const diffs = outcome.diffs?.map((diff) => maskDiff(diff, mask));
+    const items = outcome.items?.map((item) => ({
+      label: mask(item.label),
+      status: statusOf(item.outcome),
+      reason: this.reason(item.outcome),
+      result: this.shown(item.outcome),
+    }));
+    const telling = items?.find((item) => item.status === base.status && item.reason !== undefined);
+    const diagnostics = outcome.diagnostics?.map(
+      (each): Diagnostic => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }),
+    );
+    const result = items ? undefined : this.shown(outcome);
+    return {
+      ...base,
+      reason: telling?.reason ?? this.reason(outcome),
+      result,
+      items,
+      diffs: diffs?.length ? diffs : undefined,
+      diagnostics,
+    };
+  }
+
+  private reason(outcome: Outcome): string | undefined {
+    const status = statusOf(outcome);
+    if (status === 'ok' || status === 'changed') return undefined;
+    const { skip_reason, msg } = outcome.result;
+    const reason = (status === 'skipped' ? skip_reason : undefined) ?? msg;
+    return reason
+      ? this.run.mask(Array.isArray(reason) ? reason.map(toText).join('\n') : toText(reason))
+      : `the task ${status === 'skipped' ? 'had nothing to do' : status}`;
+  }
+
+  private shown(outcome: Outcome): Dict | undefined {
+    const module = moduleName(this.step);
+    const status = statusOf(outcome);
+    if (!this.run.settings.verbosity && status !== 'failed' && (module !== 'debug' || status === 'skipped'))
+      return undefined;
+    const loop = this.step.kind === 'task' ? this.step.loop : undefined;
+    // An item stands behind its label, and included variables are rendered only when they are read.
+    const left = [
+      ...(loop ? [loop.variable, loop.indexVariable, 'ansible_loop', 'ansible_loop_var', 'ansible_index_var'] : []),
+      module === 'include_vars' && 'ansible_facts',
+    ];
+    const asked = (key: string): boolean =>
+      module === 'debug' &&
+      !Object.hasOwn(outcome.result, 'msg') &&
+      key === loop?.variable &&
+      this.step.kind === 'task' &&
+      this.step.expressions.get('var')?.[0]?.source === key;
+    const entries = Object.entries(outcome.result).filter(([key]) => !left.includes(key) || asked(key));
+    return this.run.loader.secrets.maskValue(Object.fromEntries(entries)) as Dict;
+  }
+}
+
+function moduleName(step: Step): string {
+  if (step.kind === 'task') return step.module.name;
+  return step.kind === 'include' ? step.keyword : step.kind;
+}
