@@ -7,4 +7,4 @@
 - name: Check the registries
   set_fact:
     registry_problems: >-
-      {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | select | list" }}
+      {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | map('trim') | select | list" }}
