@@ -9,8 +9,6 @@
   roles:
     # Cluster status, preflight, configure-OS on new nodes only, containerd on every node.
     - role: prepare
-    - role: kubernetes_binaries
-      when: kubernetes_distribution == 'kubeadm'
-    - role: kubeadm_join
-      when: kubernetes_distribution == 'kubeadm'
+    # Binaries, then the join: control-plane hosts one at a time, workers together.
+    - role: membership
     - role: node_ready

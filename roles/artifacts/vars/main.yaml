@@ -39,3 +39,14 @@ artifact_cni_plugins:
   arch: "{{ artifact_arch }}"
   url: "{{ artifact_cni_plugins_url }}"
   checksum_url: "{{ artifact_cni_plugins_url }}.sha256"
+
+# k3s and k8e add a revision of their own to the version, as in 1.34.3+k3s1.
+k3s_release: >-
+  {{ expr "kubernetes_release if '+' in kubernetes_release else kubernetes_release ~ '+' ~ kubernetes_distribution ~ '1'" }}
+artifact_k3s_url: '{{ github_url }}/{{ ternary (eq kubernetes_distribution "k3s") "k3s-io/k3s" "xiaods/k8e" }}/releases/download/v{{ replace k3s_release "+" "%2B" }}'
+artifact_k3s:
+  name: "{{ kubernetes_distribution }}"
+  version: "{{ k3s_release }}"
+  arch: "{{ artifact_arch }}"
+  url: '{{ artifact_k3s_url }}/{{ kubernetes_distribution }}{{#if (ne artifact_arch "amd64")}}-{{ artifact_arch }}{{/if}}'
+  checksum_url: '{{ artifact_k3s_url }}/{{#if (eq kubernetes_distribution "k3s")}}sha256sum-{{ artifact_arch }}.txt{{else}}SHA256SUMS{{/if}}'

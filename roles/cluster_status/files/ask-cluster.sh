@@ -25,7 +25,7 @@ ask() { $kubectl --request-timeout="${API_TIMEOUT}s" "$@"; }
 field() { sed -n "s/^ *$1: *//p" "$ADMIN_KUBECONFIG" | head -n 1 | tr -d '"'; }
 
 version=$(ask get --raw /version)
-settings=$(ask get configmap --namespace kube-system kubeadm-config kubelet-config --ignore-not-found --output json)
+settings=$(ask get configmap --namespace kube-system kubeadm-config kubelet-config tsplay-pod-network --ignore-not-found --output json)
 # A whole Node object is some 10 kB, so only what the roles use leaves this host.
 nodes=$(ask get nodes --output go-template='
 {{- define "texts"}}{ {{- $comma := ""}}{{range $key, $value := .}}{{$comma}}{{printf "%q:%q" $key $value}}{{$comma = ","}}{{end -}} }{{end}}

@@ -22,3 +22,6 @@
       delegate_to: "{{ cluster_delegate }}"
       when: node_record | length > 0
       skip_reason: it registered none
+
+- name: Write what kubeadm reads
+  import_role: { name: cluster_settings, tasks_from: kubeadm }

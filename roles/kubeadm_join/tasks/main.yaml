@@ -4,6 +4,22 @@
   when: not node_is_member and ansible_check_mode
   changed_when: true
 
+# One at a time: etcd takes in one new member at once.
+- name: Join the control plane
+  when: not node_is_member and node_is_control_plane and not ansible_check_mode
+  skip_reason: "{{#if ansible_check_mode}}this is a check{{else}}{{ node_name }} is not a new control-plane host{{/if}}"
+  throttle: 1
+  any_errors_fatal: true
+  environment:
+    PATH: "{{ node_path }}"
+  block:
+    - import_tasks: begin.yaml
+    - import_tasks: control-plane.yaml
+    - import_tasks: token.yaml
+    - import_tasks: join.yaml
+  always:
+    - import_tasks: cleanup.yaml
+
 - name: Join the cluster
   when: (not node_is_member or node_join_unfinished) and not node_is_control_plane and not ansible_check_mode
   skip_reason: >-
@@ -30,5 +46,5 @@
 
 - name: Keep the kubelet running
   systemd: { name: kubelet, state: started, enabled: true }
-  when: node_is_member or not (ansible_check_mode or node_is_control_plane)
+  when: node_is_member or not ansible_check_mode
   skip_reason: "{{ node_name }} has not joined"

@@ -34,7 +34,8 @@
 - name: Stop if there is a problem
   vars:
     preflight_problems: >-
-      {{ expr "(lookup('template', 'settings.txt.hbs') ~ '\n' ~ lookup('template', 'host.txt.hbs')).splitlines() | select | list" }}
+      {{ expr "(lookup('template', 'settings.txt.hbs') ~ '\n' ~ lookup('template', 'host.txt.hbs')
+                ~ '\n' ~ lookup('template', 'lifecycle.txt.hbs')).splitlines() | map('trim') | select | list" }}
   assert:
     that: not preflight_problems and not registry_problems
     fail_msg: |-

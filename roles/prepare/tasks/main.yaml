@@ -18,6 +18,9 @@
 - name: Check the inventory and the hosts
   import_role: { name: preflight }
 
+- name: Compare the cluster's settings with the inventory
+  import_role: { name: cluster_settings }
+
 - name: See what containerd is running
   import_role: { name: containerd, tasks_from: inspect }
   when: kubernetes_distribution == 'kubeadm'
@@ -26,7 +29,8 @@
   import_role: { name: artifacts }
   vars:
     artifacts: >-
-      {{ expr "(prepare_kubeadm_artifacts if kubernetes_distribution == 'kubeadm' else []) + prepare_extra_artifacts" }}
+      {{ expr "(prepare_kubeadm_artifacts if kubernetes_distribution == 'kubeadm' else prepare_k3s_artifacts)
+               + prepare_extra_artifacts" }}
 
 - name: Configure the OS of new nodes
   import_role: { name: configure_os }
@@ -37,3 +41,7 @@
 - name: Configure containerd on every node
   import_role: { name: containerd }
   when: kubernetes_distribution == 'kubeadm'
+
+- name: Configure the containerd inside k3s or k8e on every node
+  import_role: { name: k3s, tasks_from: settings }
+  when: kubernetes_distribution != 'kubeadm'

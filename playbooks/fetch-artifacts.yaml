@@ -1,0 +1,8 @@
+# Fills artifact_dir with checked binaries, to carry to a site with no internet. Touches no host.
+#   tsplay run playbooks/fetch-artifacts.yaml -e artifact_dir=artifacts -e kubernetes_version=1.34.3 -e architectures=amd64,arm64
+- name: Fetch the binaries for an offline site
+  hosts: localhost
+  templating: handlebars
+  gather_facts: false
+  roles:
+    - role: artifacts_fetch

@@ -1,0 +1,15 @@
+# Brings every member to kubernetes_version: the control plane one host at a time, then the workers.
+# The first failure stops the rollout, and the next run goes on from there.
+- name: Upgrade the cluster
+  hosts: k8s_cluster:kube_control_plane:kube_node
+  templating: handlebars
+  become: true
+  gather_facts: false
+  lock: cluster
+  vars:
+    prepare_members_only: true
+    prepare_upgrade: true
+  roles:
+    # Cluster status, preflight with the version-skew checks, containerd.
+    - role: prepare
+    - role: node_upgrade

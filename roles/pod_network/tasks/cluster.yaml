@@ -1,0 +1,55 @@
+- name: Declare the built-in pod network
+  when: kubernetes_distribution == 'kubeadm' and pod_network == 'builtin' and cluster_pod_network == ''
+  skip_reason: "{{#if cluster_pod_network}}the cluster has it{{else}}the cluster is to have another{{/if}}"
+  run_once: true
+  delegate_to: "{{ cluster_delegate }}"
+  block:
+    # Not "is the cluster new": a run may have been cut off between kubeadm init and here.
+    - name: Look for another pod network
+      find: { paths: "{{ containerd_settings.cni_conf_dir }}" }
+      register: pod_network_configs
+
+    - name: Record the network in the cluster
+      when: pod_network_configs.matched == 0 and not cluster_nodes | selectattr('ready') | list
+      skip_reason: the cluster already has a pod network
+      vars:
+        subnet: "{{ cluster_configuration.networking.podSubnet }}"
+      block:
+        - name: Let the nodes see each other
+          command:
+            argv: '{{ flatten (list cluster_kubectl "apply" "--server-side" "--validate=false" "--filename=-") }}'
+            stdin: '{{ lookup "template" "cluster.yaml.hbs" }}'
+
+        - name: Note the network
+          set_fact:
+            cluster_pod_network: "{{ subnet }}"
+
+- name: Apply the manifest of the pod network
+  when: pod_network_manifest != ''
+  skip_reason: pod_network_manifest is not set
+  run_once: true
+  delegate_to: "{{ cluster_delegate }}"
+  vars:
+    manifest: '{{ lookup "file" pod_network_manifest_path }}'
+    options: [--server-side, --force-conflicts, --field-manager=tsplay, --filename=-]
+  block:
+    - name: Compare the manifest with the cluster
+      command:
+        argv: '{{ flatten (list cluster_kubectl "diff" options) }}'
+        stdin: "{{ manifest }}"
+      register: pod_network_difference
+      check_mode: false
+      changed_when: ansible_check_mode and pod_network_difference.rc != 0
+      failed_when: false
+
+    # A manifest that brings its own resource types needs a second pass.
+    - name: Apply the manifest
+      command:
+        argv: '{{ flatten (list cluster_kubectl "apply" options) }}'
+        stdin: "{{ manifest }}"
+      when: pod_network_difference.rc != 0
+      skip_reason: the cluster has all of it
+      register: pod_network_applied
+      until: pod_network_applied.rc == 0
+      retries: 2
+      delay: 5

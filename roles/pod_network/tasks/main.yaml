@@ -1,0 +1,13 @@
+- name: Install the pod network's program
+  copy: { src: pod-network.sh, dest: /usr/local/sbin/tsplay-pod-network, mode: "0755" }
+  notify: Restart the pod network
+
+- name: Write the pod network's unit
+  template: { src: pod-network.service.hbs, dest: /etc/systemd/system/tsplay-pod-network.service, mode: "0644" }
+  notify: Restart the pod network
+
+- name: Restart the pod network if it is owed
+  meta: flush_handlers
+
+- name: Keep the pod network running
+  systemd: { name: tsplay-pod-network, state: started, enabled: true }
