@@ -27,13 +27,30 @@ export async function atMost(ms: number, promise: Promise<unknown>): Promise<voi
   }
 }
 
+const watchers = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls `action` when the signal fires, until the returned function is called. Thousands of scripts may share a
+ * signal, and its own list of listeners is searched on every change and warns beyond ten.
+ */
+export function onAbort(signal: AbortSignal | undefined, action: () => void): () => void {
+  if (!signal) return () => {};
+  const actions = watchers.get(signal) ?? new Set();
+  if (!watchers.has(signal)) {
+    watchers.set(signal, actions);
+    signal.addEventListener('abort', () => {
+      for (const each of actions) each();
+    });
+  }
+  actions.add(action);
+  return () => actions.delete(action);
+}
+
 /** Stops waiting for `promise` when the signal fires. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return promise;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    if (signal.aborted) reject(signal.reason);
+    promise.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }

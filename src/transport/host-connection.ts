@@ -7,7 +7,7 @@ import {
   type RunOptions,
   UnreachableError,
 } from './connection.js';
-import { type Deferred, deferred, unlessAborted } from './deferred.js';
+import { type Deferred, deferred, onAbort, unlessAborted } from './deferred.js';
 import type { Dial } from './link.js';
 import { Lock } from './lock.js';
 import { Pool } from './pool.js';
@@ -55,14 +55,13 @@ export class HostConnection implements Connection {
       );
       throw error;
     });
-    const abort = (): void => shell.stop(signal?.reason);
+    const unwatch = onAbort(signal, () => shell.stop(signal?.reason));
     try {
       signal?.throwIfAborted();
-      signal?.addEventListener('abort', abort);
       this.roundTrips++;
       return await shell.run(command, stdin, stdout);
     } finally {
-      signal?.removeEventListener('abort', abort);
+      unwatch();
       pool.giveBack(shell);
     }
   }
@@ -82,20 +81,25 @@ export class HostConnection implements Connection {
     return { held: true, release };
   }
 
-  async reset(): Promise<void> {
+  /** The host may be rebooting, so this does not wait to hear that the locks are free: taking them again copes. */
+  reset(): Promise<void> {
+    return this.drop({ awaitLocks: false });
+  }
+
+  private async drop(options: { readonly awaitLocks: boolean }): Promise<void> {
     this.dialing.abort(new UnreachableError('the connection was closed'));
     this.dialing = new AbortController();
     const { pool } = this;
     this.pool = undefined;
     this.preparing = undefined;
-    await pool?.close();
+    await pool?.close(options);
   }
 
   async close(): Promise<void> {
     this.locks.clear();
     for (const probe of this.gathered.splice(0)) probe.reject(new UnreachableError('the connection was closed'));
     this.closings++;
-    await this.reset();
+    await this.drop({ awaitLocks: true });
   }
 
   /** A pool that is logged in and holds every lock. */
@@ -122,7 +126,7 @@ export class HostConnection implements Connection {
   }
 
   private async logIn(signal: AbortSignal): Promise<Pool> {
-    await this.pool?.close();
+    await this.pool?.close({ awaitLocks: false });
     signal.throwIfAborted();
     const link = await this.dial(signal);
     if (signal.aborted) link.close();
@@ -189,10 +193,8 @@ export class HostConnection implements Connection {
       this.roundTrips++;
       const answers = shell.probe(probes.map((probe) => probe.command));
       probes.forEach((probe, index) => {
-        const abort = (): void => shell.stop();
-        probe.signal?.addEventListener('abort', abort);
         answers[index]
-          ?.finally(() => probe.signal?.removeEventListener('abort', abort))
+          ?.finally(onAbort(probe.signal, () => shell.stop()))
           .then(probe.resolve, (error: unknown) => this.retry(probe, error, closings === this.closings));
       });
     }

@@ -1,8 +1,8 @@
 import { type Become, ShellError, UnreachableError } from './connection.js';
-import { type Deferred, deferred } from './deferred.js';
+import { atMost, type Deferred, deferred, onAbort } from './deferred.js';
 import type { Dial, Link } from './link.js';
 import { READER } from './protocol.js';
-import { Shell } from './shell.js';
+import { Shell, STOP_TIMEOUT_MS } from './shell.js';
 
 /** With a lock or two this stays within the 10 channels that OpenSSH allows by default. */
 const MAX_SHELLS = 8;
@@ -54,22 +54,25 @@ export class Pool {
   /** A shell that runs no scripts, so that nothing inherits its descriptors and no abort ends it. */
   async reserve(become: Become | undefined): Promise<Shell> {
     const user = this.effective(become);
-    const shell = (await this.open(this.link, user)) ?? (await this.openOnNewLink(user));
+    const shell = await this.openAnywhere(user);
     this.reserved.add(shell);
     void shell.gone.then(() => this.reserved.delete(shell));
     await shell.ready;
     return shell;
   }
 
-  async close(): Promise<void> {
+  /** Locks go last, so that a rival never starts while a script of ours is still running. */
+  async close({ awaitLocks }: { readonly awaitLocks: boolean }): Promise<void> {
     const reason = this.lost ?? 'the connection was closed';
     this.closing.abort(new UnreachableError(reason));
     this.serve();
-    // Locks go last, so that a rival never starts while a script of ours is still running.
-    for (const shells of [this.workers, this.reserved]) {
+    const stop = (shells: ReadonlySet<Shell>): Promise<unknown> => {
       for (const shell of shells) shell.stop(new UnreachableError(reason, true));
-      await Promise.all([...shells].filter((shell) => !this.idle.has(shell)).map((shell) => shell.gone));
-    }
+      return Promise.all([...shells].filter((shell) => !this.idle.has(shell)).map((shell) => shell.gone));
+    };
+    await atMost(STOP_TIMEOUT_MS, stop(this.workers));
+    const released = stop(this.reserved);
+    if (awaitLocks) await atMost(STOP_TIMEOUT_MS, released);
     for (const link of this.links) link.close();
   }
 
@@ -158,16 +161,20 @@ export class Pool {
       this.limit = Math.max(1, Math.min(this.limit, this.workers.size + this.opening.length - 1));
       return undefined;
     }
-    // sshd frees the place of a closed channel only after it has handled the packets that came with the close.
-    return (await this.open(this.link, become)) ?? this.openOnNewLink(become, true);
+    const elsewhere = await this.openAnywhere(become);
+    this.link = elsewhere.link;
+    return elsewhere;
   }
 
-  private async openOnNewLink(become: Become | undefined, forWorkers: boolean = false): Promise<Shell> {
+  private async openAnywhere(become: Become | undefined): Promise<Shell> {
+    for (const existing of this.links) {
+      const shell = await this.open(existing, become);
+      if (shell) return shell;
+    }
     const link = await this.dial(this.closing.signal);
     this.links.push(link);
     const shell = await this.open(link, become);
     if (!shell) throw new UnreachableError('the SSH server refuses to open a session: check its MaxSessions');
-    if (forWorkers) this.link = link;
     return shell;
   }
 
@@ -180,10 +187,8 @@ export class Pool {
     }
     if (!channel) return undefined;
     const shell = new Shell(link, channel, become);
-    const stop = (): void => shell.stop(this.closing.signal.reason);
-    const admitted = (): void => this.closing.signal.removeEventListener('abort', stop);
-    this.closing.signal.addEventListener('abort', stop);
-    shell.ready.then(admitted, admitted);
+    const unwatch = onAbort(this.closing.signal, () => shell.stop(this.closing.signal.reason));
+    shell.ready.then(unwatch, unwatch);
     return shell;
   }
 }

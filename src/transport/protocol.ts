@@ -74,7 +74,11 @@ function status(token: string): string {
 
 /** Probes leave nothing behind, so they write straight to the channel and cost one fork each. */
 export function probeRequest(token: string, commands: readonly string[]): string {
-  return `{ ${commands.map((command) => `(${command}); ${status(token)}\n`).join('')}} </dev/null\n`;
+  // Shells walk a list of commands by recursion, so a long one is split into groups.
+  const probes = commands.map(
+    (command, n) => `${n > 0 && n % 100 === 0 ? '}; { ' : ''}(${command}); ${status(token)}\n`,
+  );
+  return `{ { ${probes.join('')}}; } </dev/null\n`;
 }
 
 /** A command that runs in the worker itself, for what must outlast a request: a lock's descriptor. */
@@ -83,7 +87,7 @@ export function residentRequest(token: string, command: string): string {
 }
 
 /** Once the channel is gone `tee` goes on reading, so a daemon that kept the pipe never gets SIGPIPE. */
-const RELAY = `{ trap '' PIPE TERM HUP; exec tee /dev/null 2>/dev/null; }`;
+const RELAY = `{ trap '' PIPE TERM HUP; LC_ALL=C exec tee /dev/null 2>/dev/null; }`;
 
 /**
  * A run writes to pipes of its own. The relays end only when nobody holds those any more, so a shell that does not
@@ -103,12 +107,18 @@ export function runRequest(token: string, command: string, input?: Buffer): stri
  * Afterwards it skips all up to `resumeLine`, so that input which nobody read is never taken for commands.
  */
 export function streamRequest(token: string, command: string, size: number): string {
-  const skip = `while read -r tsplay || exit; [ "$tsplay" != ${token} ]; do :; done`;
+  const skip = `while read -r tsplay || exit 0; [ "$tsplay" != ${token} ]; do :; done`;
   // Input that the script does not read blocks the watcher, which then cannot see the controller go. A pulse can.
   const pulse = `trap '' PIPE; while sleep 1 4>&- && ${mark(pulseToken(token), 'pul')} >&4; do :; done; kill $head`;
-  const copy = `head -c ${size} <&5 4>&- & head=$!; { ${pulse}; } >/dev/null 5<&- & wait $head`;
+  const copy = `{ ${exactCopy(size)}; } <&5 4>&- & head=$!; { ${pulse}; } >/dev/null 5<&- & wait $head`;
   const feed = `{ ${skip}; ${copy} || { kill $!; exec cat >/dev/null; }; kill $!; } 4>&2 5<&0 2>/dev/null`;
   return `{ ${feed} | ${relayed(token, command)}; ${markBoth(token, 'idl')}; ${skip}; }\n${PADDING}${token}\n`;
+}
+
+/** `head` copies in small blocks, and busybox's byte by byte. For a large input it pays to ask whether `dd` can. */
+function exactCopy(size: number): string {
+  const dd = 'dd bs=65536 iflag=count_bytes,fullblock';
+  return `${size < 2 ** 20 ? '' : `${dd} count=0 </dev/null && exec ${dd} count=${size}; `}exec head -c ${size}`;
 }
 
 /** A pulse may land in the middle of another mark, so it has a token of its own and is taken out first. */

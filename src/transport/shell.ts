@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Writable } from 'node:stream';
+import { finished, type Writable } from 'node:stream';
 import { type Become, type Input, type Output, ShellError, UnreachableError } from './connection.js';
 import { atMost, type Deferred, deferred } from './deferred.js';
 import type { Channel, Link } from './link.js';
@@ -8,7 +8,7 @@ import * as protocol from './protocol.js';
 import { startFailure } from './start-failure.js';
 
 /** The most that is kept of one script's standard output, and of its standard error. */
-export const OUTPUT_LIMIT = 32 * 1024 * 1024;
+const OUTPUT_LIMIT = 32 * 1024 * 1024;
 
 /** How long a login profile and sudo may take. */
 const START_TIMEOUT_MS = 60_000;
@@ -17,7 +17,8 @@ const SETTLE_TIMEOUT_MS = 250;
 /** And before the shell is given up to the daemon that holds them. */
 const LINGER_TIMEOUT_MS = 5000;
 /** Long enough for the watcher to go from TERM to KILL. */
-const STOP_TIMEOUT_MS = 5000;
+export const STOP_TIMEOUT_MS = 5000;
+const PULSE_MS = 1000;
 const GREETING_LIMIT = 4096;
 
 /** The shell was stopped for the sake of another script in the same request. */
@@ -55,6 +56,7 @@ export class Shell {
   private readonly started: [boolean, boolean] = [false, false];
   private idleMarksDue = 0;
   private greeting = '';
+  private streaming = false;
   private passwordSent = false;
   private preamble = '';
 
@@ -117,13 +119,12 @@ export class Shell {
     } else {
       const size = Buffer.isBuffer(input) ? input.length : input.size;
       this.send(protocol.streamRequest(this.token, command, size));
+      this.streaming = true;
       this.preamble = protocol.resumeLine(this.token);
       this.stream(input, size, answer).catch((error: unknown) => this.stop(error));
     }
     if (sink) {
-      const fail = (error: Error): void => this.stop(error);
-      const unlisten = (): unknown => sink.off('error', fail);
-      sink.on('error', fail);
+      const unlisten = finished(sink, (error) => this.stop(error ?? new ShellError('the output was closed early')));
       answer.then(unlisten, unlisten);
     }
     return answer;
@@ -142,7 +143,8 @@ export class Shell {
 
   private async live(): Promise<void> {
     await Promise.race([this.channel.exited, this.stopping.promise]);
-    if (this.stopped) await atMost(STOP_TIMEOUT_MS, this.channel.exited);
+    // Behind input that nobody reads the watcher cannot hear the end. Closing the channel reaches it through the pulse.
+    if (this.stopped) await atMost(this.streaming ? PULSE_MS : STOP_TIMEOUT_MS, this.channel.exited);
     else {
       // The exit may be reported before the words that explain it.
       if (!this.started[1] && this.link.lost === undefined) await atMost(1000, this.endOfErrors());
@@ -180,6 +182,7 @@ export class Shell {
   private begin(idleMarksDue: number): void {
     this.answers = [];
     this.positions = [0, 0];
+    this.streaming = false;
     this.idleMarksDue = idleMarksDue;
     this.freed = deferred();
     this.free = this.freed.promise;
@@ -279,6 +282,7 @@ export class Shell {
     }
     if (++answer.marks < 2) return;
     answer.resolve({ rc: answer.rc, stdout: Buffer.concat(answer.chunks[0]), stderr: Buffer.concat(answer.chunks[1]) });
+    for (const chunks of answer.chunks) chunks.length = 0;
     this.checkFree();
   }
 

@@ -90,6 +90,17 @@ describe('connecting', () => {
     expect(await open(narrow.target()).lock(folder, 'play', 'rival')).toEqual({ held: false, holder: 'me' });
   });
 
+  test('waiting for a lock under MaxSessions 1 does not pile up logins', async () => {
+    const narrow = await special({ config: ['MaxSessions 1'] });
+    const proxy = await proxied(narrow);
+    const folder = sh`${scratch()}`;
+    await open(narrow.target()).lock(folder, 'play', 'rival');
+    const host = open(proxy.target);
+    await host.probe(sh`true`);
+    for (let tries = 0; tries < 4; tries++) expect((await host.lock(folder, 'play', 'me')).held).toBe(false);
+    expect(proxy.connections).toBe(2);
+  });
+
   test('the descriptors that are left are counted', () => {
     const limit = Number(execFileSync('/bin/sh', ['-c', 'ulimit -n'], { encoding: 'utf8' }));
     expect(availableDescriptors()).toBe(limit - readdirSync('/dev/fd').length);
@@ -108,6 +119,17 @@ describe('a lost connection', () => {
     proxy.cutAt(proxy.roundTrips + 1, how);
     await expect(host.run(sh`echo ran >>${file}`)).rejects.toMatchObject({ outcomeUnknown: true });
     expect(await text(host.probe(sh`cat ${file}`))).toBe(effect);
+  });
+
+  test('is not needed to abort a script that leaves its input unread', async () => {
+    const file = join(scratch(), 'pid');
+    const stop = new AbortController();
+    const options = { stdin: Buffer.alloc(5_000_000), signal: stop.signal };
+    const running = open(sshd.target()).run(sh`sleep 100 & echo $! >${file}; wait`, options);
+    const pids = await pidsIn(file);
+    stop.abort(new Error('enough'));
+    await expect(running).rejects.toThrow('enough');
+    await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
   });
 
   test('is noticed by keepalives', async () => {

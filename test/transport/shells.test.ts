@@ -115,7 +115,7 @@ for (const [name, available, start] of HOSTS) {
 
     test('probes of one turn share a round trip and keep their own results', async () => {
       const before = host.roundTrips;
-      const numbers = Array.from({ length: 40 }, (_, n) => n);
+      const numbers = Array.from({ length: 250 }, (_, n) => n);
       const outputs = await Promise.all(numbers.map((n) => host.probe(sh`printf ${n}; echo e${n} >&2; exit ${n}`)));
       expect(outputs.map(plain)).toEqual(numbers.map((n) => [n, `${n}`, `e${n}\n`]));
       expect(host.roundTrips - before).toBe(1);
@@ -145,6 +145,11 @@ for (const [name, available, start] of HOSTS) {
       await new Promise((resolve) => stdout.end(resolve));
       expect(received.digest('hex')).toBe(sha256(whole));
       expect(backlog).toBeLessThan(whole.length / 2);
+    });
+
+    test('a reader that fails ends the script', async () => {
+      const stdout = new Writable({ write: (_chunk, _encoding, done) => done(new Error('disk full')) });
+      await expect(host.run(sh`cat /dev/zero`, { stdout })).rejects.toThrow('disk full');
     });
 
     test('input that a script does not read is never run', async () => {

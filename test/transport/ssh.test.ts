@@ -38,6 +38,10 @@ describe('host keys', () => {
     expect(await trusting(`\uFEFF# comment\r\n\r\nother,${name} ${hostKey(type)} note\r\n`)).toBe('127.0.1.1');
   });
 
+  test('the type on record is asked for when HostKeyAlgorithms adds others', async () => {
+    expect(await trusting(`${name} ${hostKey('ecdsa')}\n`, '-o HostKeyAlgorithms=+ssh-rsa')).toBe('127.0.1.1');
+  });
+
   test('entries hashed by ssh-keygen match', async () => {
     const file = write(`${name} ${hostKey()}\n`);
     execFileSync('ssh-keygen', ['-H', '-f', file], { stdio: 'ignore' });
@@ -127,6 +131,12 @@ describe('keys', () => {
     await expect(reach(`${args} -o IdentitiesOnly=yes`, { privateKeyFile: refused })).rejects.toThrow('refused');
     const forwarding = open({ ...sshd.target(), sshArgs: `-A ${args} ${sshd.target().sshArgs}` });
     expect(await text(forwarding.run(sh`ssh-add -l`))).toContain('(RSA)');
+
+    const strict = await startSshd({ hosts: 1, config: ['AllowAgentForwarding no', 'MaxAuthTries 2'] });
+    onTestFinished(strict.stop);
+    const target = { ...strict.target(), sshArgs: `-A ${args} ${strict.target().sshArgs}` };
+    expect(await text(open(target).run(sh`echo "[$SSH_AUTH_SOCK]"`))).toBe('[]\n');
+    await expect(open({ ...target, privateKeyFile: refused }).run(sh`true`)).rejects.toThrow('no more tries');
   });
 });
 

@@ -75,7 +75,9 @@ async function attempt(
   const { route, place, connectTimeoutMs } = settings;
   const jump = route.kind === 'jump' ? await shareJump(route.via, services, signal) : undefined;
   let wire: Wire | undefined;
+  let abandoned = false;
   const hangUp = (): void => {
+    abandoned = true;
     wire?.hangUp();
     jump?.leave();
   };
@@ -85,12 +87,13 @@ async function attempt(
       if (route.kind === 'direct') wire = directWire(settings, route);
       else if (route.kind === 'command') wire = commandWire(route.command);
       else wire = await (jump as Jump).link.forward(settings.host, settings.port);
+      if (abandoned) wire.hangUp();
       await wire.connected;
       return wire;
     })();
     const open = await unlessAborted(within(connectTimeoutMs, opening), signal);
     const client = await handshakes(() => handshake(open, settings, hostKey, services.prompt, signal));
-    return new SshLink(client, settings.user, place, hangUp);
+    return new SshLink(client, settings, hangUp);
   }
   const limit = startups.get(place) ?? pLimit(STARTUPS_PER_SERVER);
   startups.set(place, limit);

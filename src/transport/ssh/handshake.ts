@@ -43,7 +43,7 @@ export async function handshake(
   const login = new Login(settings, settings.batchMode ? undefined : untimed);
 
   const client = new ssh2.Client();
-  const fail = (why: string): void => outcome.reject(login.rebuffed ? login.refusal() : new Dropped(why));
+  const fail = (why: string): void => outcome.reject(login.passwordRefused ? login.refusal() : new Dropped(why));
   client.once('ready', outcome.resolve);
   client.once('close', () => fail('the host closed the connection'));
   client.on('change password', () => outcome.reject(new UnreachableError(`the password on ${place} has expired`)));
@@ -52,7 +52,9 @@ export async function handshake(
     if (error.level === 'agent') return;
     if (error.level === 'handshake')
       outcome.reject(new UnreachableError(`cannot connect to ${place}: ${error.message}`));
-    else fail(error.message);
+    else if (/too many authentication failures/i.test(error.message)) {
+      outcome.reject(login.refusal('It takes no more tries: name the key, with IdentitiesOnly=yes'));
+    } else fail(error.message);
   });
   const abort = (): void => outcome.reject(signal.reason);
   signal.addEventListener('abort', abort);
@@ -65,8 +67,8 @@ export async function handshake(
       readyTimeout: 0,
       keepaliveInterval: settings.keepaliveMs,
       keepaliveCountMax: settings.keepaliveCount,
-      algorithms: { ...algorithms, serverHostKey: algorithms.serverHostKey ?? hostKey.algorithms() },
-      ...(settings.forwardAgent && { agent: settings.agent, agentForward: true }),
+      algorithms: { ...algorithms, serverHostKey: hostKey.algorithms() },
+      agent: settings.forwardAgent ? settings.agent : undefined,
       hostVerifier(key: Buffer): boolean {
         try {
           hostKey.verify(key);

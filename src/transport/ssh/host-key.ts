@@ -4,6 +4,7 @@ import { type Prompt, UnreachableError } from '../connection.js';
 import type { Services } from '../link.js';
 import { quote } from '../script.js';
 import { addKnownKey, type KnownKey, knownKeys } from './known-hosts.js';
+import { patternList } from './patterns.js';
 import { inTurn } from './questions.js';
 import type { Settings } from './settings.js';
 
@@ -46,7 +47,12 @@ export class HostKeyCheck {
   algorithms(): ServerHostKeyAlgorithm[] {
     const types = this.known.filter((key) => !key.marker).map((key) => key.type);
     const recorded = ALGORITHMS.filter((name) => types.includes(name.startsWith('rsa-') ? 'ssh-rsa' : name));
-    return [...new Set([...recorded, ...ALGORITHMS])];
+    const wish = this.settings.hostKeyAlgorithms;
+    const listed = patternList(wish.replace(/^-/, '').split(','));
+    const allowed = (name: string): boolean => /^[+^]/.test(wish) || listed(name) !== wish.startsWith('-');
+    const chosen = [...new Set([...recorded, ...ALGORITHMS])].filter(allowed);
+    if (chosen.length > 0) return chosen;
+    throw new UnreachableError(`HostKeyAlgorithms ${wish} leaves none of ${ALGORITHMS.join(', ')}`);
   }
 
   /** Throws unless the key is to be trusted. */

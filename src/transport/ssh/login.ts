@@ -26,13 +26,15 @@ class OneKey extends ssh2.BaseAgent<ParsedKey> {
 
 /** One attempt to log in: which credentials to offer next, and what to say when none was taken. */
 export class Login {
+  /** Then a dropped connection is not tried again: each wrong password may count towards a lockout. */
+  passwordRefused = false;
   private readonly tried: string[] = [];
   private readonly notes: string[] = [];
   private readonly keys: AsyncGenerator<Identity>;
   private readonly spent = new Set<Method>();
   /** What the host allows next. It is not asked beforehand, which would cost a round trip. */
   private allowed: readonly string[] | undefined;
-  private last: string | undefined;
+  private last: Method | 'none' | undefined;
   private partly = false;
   private passwordGiven = false;
 
@@ -43,14 +45,10 @@ export class Login {
     this.keys = identities(settings, (note) => this.notes.push(note));
   }
 
-  /** Whether the host has turned anything down. */
-  get rebuffed(): boolean {
-    return this.allowed !== undefined;
-  }
-
   async next(allowed: readonly string[] | null, partly: boolean | null): Promise<AnyAuthMethod | undefined> {
     this.allowed = allowed ?? this.allowed;
     this.partly ||= partly === true;
+    this.passwordRefused ||= !partly && (this.last === 'password' || this.last === 'keyboard-interactive');
     // A password that was refused one way would be refused the other way too, and count twice towards a lockout.
     if (this.last === 'password' && !partly && allowed?.includes('password')) this.spent.add('keyboard-interactive');
     const { methods, password, identityFiles, user } = this.settings;
@@ -63,17 +61,18 @@ export class Login {
       const attempt = method === 'publickey' ? await this.nextKey() : this.secret(method);
       if (attempt) return attempt;
     }
-    if (this.rebuffed || this.last === 'none') return undefined;
+    if (this.allowed || this.last === 'none') return undefined;
     this.last = 'none';
     return { type: 'none', username: user };
   }
 
-  refusal(): UnreachableError {
+  refusal(...remarks: string[]): UnreachableError {
     const { user, place, password } = this.settings;
     const parts = [
       `${place} refused the login as ${user}`,
       this.tried.length > 0 ? `Tried ${this.tried.join(', ')}` : 'There was no key or password to try',
       ...this.notes,
+      ...remarks,
     ];
     if (this.allowed?.length) parts.push(`The host allows ${this.allowed.join(', ')}`);
     const takesPassword = this.allowed?.some((method) => method === 'password' || method === 'keyboard-interactive');

@@ -37,6 +37,7 @@ export interface Settings extends Tokens {
   readonly connectionAttempts: number;
   readonly keepaliveMs: number;
   readonly keepaliveCount: number;
+  readonly hostKeyAlgorithms: string;
   readonly algorithms: Algorithms;
 }
 
@@ -98,11 +99,11 @@ function settle(options: HostOptions, surroundings: Surroundings, jumps: number)
     connectionAttempts: options.number('connectionattempts') || 1,
     keepaliveMs: options.duration('serveraliveinterval') ?? 15_000,
     keepaliveCount: options.number('serveralivecountmax') ?? 3,
+    hostKeyAlgorithms: options.text('hostkeyalgorithms') ?? '*',
     algorithms: {
       cipher: algorithms(options.text('ciphers')),
       kex: algorithms(options.text('kexalgorithms')),
       hmac: algorithms(options.text('macs')),
-      serverHostKey: algorithms(options.text('hostkeyalgorithms')),
       // ssh2 documents patterns here, which its type definitions lack.
     } as Algorithms,
   };

@@ -1,21 +1,27 @@
-import type { Client, ClientChannel } from 'ssh2';
+import type { Client, ClientChannel, ExecOptions } from 'ssh2';
 import { UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
 import type { Channel, Link } from '../link.js';
 import { Dropped } from './handshake.js';
 import type { Wire } from './routes.js';
+import type { Settings } from './settings.js';
 
 /** An authenticated SSH connection. */
 export class SshLink implements Link {
   lost: string | undefined;
+  readonly user: string;
+  private readonly place: string;
+  private forwardAgent: boolean;
   private readonly onLoss = new Set<() => void>();
 
   constructor(
     private readonly client: Client,
-    readonly user: string,
-    private readonly place: string,
+    settings: Settings,
     private readonly hangUp: () => void,
   ) {
+    this.user = settings.user;
+    this.place = settings.place;
+    this.forwardAgent = settings.forwardAgent;
     client.on('error', (error) => this.end(error.message));
     client.on('end', () => this.end('the host closed it'));
     client.on('close', () => this.end('the host closed it'));
@@ -26,10 +32,15 @@ export class SshLink implements Link {
       const fail = (): void => reject(new UnreachableError(this.lost ?? `${this.place} refuses to run commands`));
       if (this.lost !== undefined) return fail();
       this.onLoss.add(fail);
-      this.client.exec(`exec /bin/sh -c '${command}'`, (error, stream) => {
+      const options = { agentForward: this.forwardAgent } as ExecOptions;
+      this.client.exec(`exec /bin/sh -c '${command}'`, options, (error, stream) => {
         this.onLoss.delete(fail);
         if (!error) resolve(this.channel(stream));
-        else if ('reason' in error && this.lost === undefined) resolve(undefined);
+        else if (this.forwardAgent && /agent forwarding/.test(error.message)) {
+          // Like OpenSSH, go on without it.
+          this.forwardAgent = false;
+          resolve(this.open(command));
+        } else if ('reason' in error && this.lost === undefined) resolve(undefined);
         else fail();
       });
     });
