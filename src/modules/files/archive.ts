@@ -18,6 +18,7 @@ import { type Script, sh } from '../../transport/script.js';
 import { TaskFailure } from '../module.js';
 import type { Content } from './content.js';
 import type { Kind } from './inspect.js';
+import { octal } from './mode.js';
 
 export interface Selection {
   readonly include: readonly string[];
@@ -43,14 +44,25 @@ export function extractScript(
   tarOptions: string[] = [],
 ): Script {
   const { include, exclude, extra_opts: options } = selection;
-  return sh`( cd ${folder} || exit
-[ -s ${archive} ] || { echo 'the archive is empty or missing' >&2; exit 1; }
-if [ "$(head -c 2 ${archive} | tr -d '\0')" = PK ]; then
+  // Some builds of BusyBox's tar do not recognise compression by themselves.
+  return sh`[ -s ${archive} ] || { echo 'the archive is empty or missing' >&2; exit 1; }
+case $(head -c 4 ${archive} | LC_ALL=C tr '\0-\10\37\213\375' '012345678^~%') in
+  PK34|PK56) packing=zip;; '^~8'*) packing=-z;; BZh[1-9]) packing=-j;; %7zX) packing=-J;; *) packing=;;
+esac
+( cd ${folder} || exit
+if [ "$packing" = zip ]; then
   command -v unzip >/dev/null || { echo 'unzip is not installed' >&2; exit 1; }
   unzip -q -o ${options} ${archive} ${include} ${exclude.length > 0 ? ['-x', ...exclude] : []}
 else
-  tar -x ${tarOptions} -f ${archive} ${options} ${exclude.map((pattern) => `--exclude=${pattern}`)} -- ${include}
+  tar -x $packing ${tarOptions} -f ${archive} ${options} ${exclude.map((pattern) => `--exclude=${pattern}`)} -- ${include}
 fi >&2 ) || exit`;
+}
+
+/** Follows `extractScript`, since some builds of BusyBox's unzip leave out the modes. */
+export function restoreZipModes(folder: Script, members: readonly Member[]): Script | false {
+  const odd = members.filter(({ kind, mode }) => kind === 'file' && (mode & 0o777) !== 0o644);
+  const steps = odd.map(({ name, mode }) => sh`chmod ${octal(mode & 0o777)} ${folder}/${name} || exit;`);
+  return steps.length > 0 && sh`if [ "$packing" = zip ] && ! unzip -v >/dev/null 2>&1; then ${steps} fi`;
 }
 
 const known = new Map<string, Promise<Member[]>>();

@@ -3,12 +3,12 @@ import { lines, type Script, sh } from '../../transport/script.js';
 import type { ArgumentSpec } from '../arguments.js';
 import type { Diff, Result } from '../module.js';
 import { type Found, isName, type Stat } from './inspect.js';
-import { octal, parseMode } from './mode.js';
+import { checkMode, octal, parseMode } from './mode.js';
 
 export const attributeArguments = {
   owner: { type: 'str', description: 'The user that owns it, by name or number.' },
   group: { type: 'str', description: 'Its group, by name or number.' },
-  mode: { type: 'raw', description: 'Its permissions: octal (`"0644"`) or symbolic (`u=rw,go=r`).' },
+  mode: { type: 'raw', check: checkMode, description: 'Its permissions: octal (`"0644"`) or symbolic (`u=rw,go=r`).' },
   seuser: { type: 'str', description: 'The user of its SELinux context, on hosts with SELinux.' },
   serole: { type: 'str', description: 'The role of its SELinux context.' },
   setype: { type: 'str', description: 'The type of its SELinux context.' },

@@ -1,5 +1,6 @@
 import { basename, posix } from 'node:path';
 import { Float, type Value } from '../../document/value.js';
+import { toJson } from '../../template/filters/json.js';
 import { sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
 import { type Context, defineModule, type Plan, TaskFailure } from '../module.js';
@@ -8,7 +9,7 @@ import { planTreeCopy, probeRemoteTree } from './copy-tree.js';
 import { contentDiff } from './diff.js';
 import { inspect } from './inspect.js';
 import { installed } from './install.js';
-import { octal } from './mode.js';
+import { checkMode, octal } from './mode.js';
 import { type Destination, planAttributes, planWrite, replaceScript, writeArguments } from './write.js';
 
 /** What `copy` and `template` share. */
@@ -20,9 +21,13 @@ export const placementArguments = {
   },
   force: { type: 'bool', default: true, description: 'False leaves an existing file as it is.' },
   follow: { type: 'bool', default: false, description: 'If `dest` is a link, write to what it points to.' },
-  directory_mode: { type: 'raw', description: 'The permissions of folders that are made.' },
+  directory_mode: { type: 'raw', check: checkMode, description: 'The permissions of folders that are made.' },
   ...writeArguments,
-  mode: { ...writeArguments.mode, description: 'Its permissions: octal, symbolic, or `preserve` for those of `src`.' },
+  mode: {
+    type: 'raw',
+    check: (mode: Value): void => checkMode(mode === 'preserve' ? '' : mode),
+    description: 'Its permissions: octal, symbolic, or `preserve` for those of `src`.',
+  },
 } as const;
 
 const args = {
@@ -100,7 +105,9 @@ function checkSum({ checksum }: CopyArguments, actual: string): void {
 
 function asFileText(value: Value): string {
   if (typeof value === 'boolean') return value ? 'True' : 'False';
-  return typeof value === 'object' && !(value instanceof Float) ? JSON.stringify(value) : String(value);
+  return typeof value === 'object' && !(value instanceof Float)
+    ? toJson(value, { sortKeys: false, ensureAscii: true })
+    : String(value);
 }
 
 async function planRemoteCopy(given: CopyArguments, src: string, context: Context): Promise<Plan> {

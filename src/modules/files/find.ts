@@ -7,7 +7,7 @@ import { codec } from './codec.js';
 import { EDIT_LIMIT } from './edit.js';
 import { type Stat, splitFields } from './inspect.js';
 import { describeActions, listNamed, parseListing } from './listing.js';
-import { parseMode } from './mode.js';
+import { checkMode, parseMode } from './mode.js';
 import { hostPath, inside } from './path.js';
 import { globPattern, pattern } from './pattern.js';
 import { algorithmArgument, statFields } from './stat.js';
@@ -45,7 +45,7 @@ const args = {
     description: 'The time that `age` reads.',
   },
   size: { type: 'str', description: 'At least this large (`1m`; b, k, m, g or t), or with a minus sign at most.' },
-  mode: { type: 'raw', description: 'Only what has these permissions.' },
+  mode: { type: 'raw', check: checkMode, description: 'Only what has these permissions.' },
   exact_mode: { type: 'bool', default: true, description: 'False accepts anything with one of those permissions.' },
   contains: { type: 'str', description: 'A regular expression that a line of the file must start with.' },
   read_whole_file: { type: 'bool', default: false, description: 'Search the whole text for `contains`.' },

@@ -53,8 +53,8 @@ export function shownUrl(url: string): string {
 
 /**
  * Saves the answer in the file that the shell word `output` names. Sets `$head` to what `parseResponse` reads and
- * `$status` to the HTTP status, which is -1 if the transfer failed. The URL, login and headers go through pipes
- * from the shell's own printf, so no process has them on its command line.
+ * `$status` to the HTTP status, which is -1 if the transfer failed. The URL, login and headers come from the
+ * shell's own printf, through a pipe or a file without a name, so no process has them on its command line.
  */
 export function requestScript(request: Request, output: Script): Script {
   const { url } = request;
@@ -140,9 +140,9 @@ function wget(request: Request, output: Script): Script {
     request.use_proxy === false && 'use_proxy = off',
     request.redirects === false && 'max_redirect = 0',
     request.ciphers && `ciphers = ${oneLine('ciphers', request.ciphers.join(':'))}`,
-    'content_on_error = on\ntries = 1\n',
+    'content_on_error = on\nhttp_keep_alive = off\ntries = 1\n',
   ];
-  const shared = sh`-S -T ${timeout} -U ${request.http_agent ?? 'tsplay'} -O ${output} ${request.validate_certs === false ? ['--no-check-certificate'] : []} ${
+  const shared = sh`-S -U ${request.http_agent ?? 'tsplay'} -O ${output} ${request.validate_certs === false ? ['--no-check-certificate'] : []} ${
     newerThan ? sh`--header "${modifiedSince(newerThan)}"` : []
   }`;
   const files = [
@@ -152,11 +152,12 @@ function wget(request: Request, output: Script): Script {
   ].flatMap(([option = '', path]) => (path ? [option, hostPath(path)] : []));
   const gnu = request.unix_socket
     ? refuse('wget cannot use a Unix socket')
-    : sh`printf '%s\n' ${url} | { printf %s ${settings.filter(Boolean).join('\n')} |
-  wget --config=/dev/stdin -i /dev/fd/3 -nv ${shared} ${files} ${method === 'GET' ? [] : ['--method', method]} ${bodyFile ? sh`--body-file ${bodyFile}` : []}; } 3<&0`;
+    : sh`c=$(mktemp) && exec 4>"$c" && rm "$c" && printf %s ${settings.filter(Boolean).join('\n')} >&4 &&
+printf '%s\n' ${url} | wget --config=/dev/fd/4 -i - -nv -T ${timeout} ${shared} ${files} ${method === 'GET' ? [] : ['--method', method]} ${bodyFile ? sh`--body-file ${bodyFile}` : []}`;
   const plain = !user && headers.length === 0 && !/^\w+:\/\/[^/]*@/.test(url) && files.length === 0;
   const simple =
     plain && method === 'GET' && !bodyFile && request.redirects !== false && !request.unix_socket && !request.ciphers;
+  // Some builds of BusyBox's wget crash when given a timeout.
   let busybox = sh`wget -q ${shared} ${request.use_proxy === false ? ['-Y', 'off'] : []} ${url}`;
   if (!simple)
     busybox = refuse("BusyBox's wget makes only plain downloads, and would show a login or header to other users");

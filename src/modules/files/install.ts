@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Input, Output } from '../../transport/connection.js';
 import { lines, Script, sh } from '../../transport/script.js';
+import { ArgumentError } from '../arguments.js';
 import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
 import { type Content, readChunks } from './content.js';
@@ -60,9 +61,9 @@ cp --attributes-only --preserve=mode,xattr "$p" "$t"; } 2>/dev/null`;
 
 /** Splits the command into words as a shell would, but runs it without one, as Ansible does. */
 export function validateCommand(command: string): Script {
-  if (!command.includes('%s')) throw new TaskFailure(`validate must contain %s: ${command}`);
+  if (!command.includes('%s')) throw new ArgumentError(`validate must contain %s: ${command}`);
   const word = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
-  if (command.replace(word, '').trim()) throw new TaskFailure(`validate has an unclosed quote: ${command}`);
+  if (command.replace(word, '').trim()) throw new ArgumentError(`validate has an unclosed quote: ${command}`);
   const words = (command.match(word) ?? []).map((written) => {
     const text = written.replace(
       /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs,
@@ -94,6 +95,7 @@ export function inputOf({ from, size }: Content, host: Host): Input {
         sent += chunk.length;
         host.progress(sent, size);
       }
+      if (sent < size) throw new TaskFailure(`${from.file} changed on the controller while it was being sent`);
     },
   };
 }

@@ -88,7 +88,10 @@ function place(file: Lines, line: string, matched: number, wanted: RegExp | unde
   const old = file.all[index];
   if (old !== undefined) {
     const match = given.backrefs && wanted ? searchLine(wanted, old) : null;
-    const replacement = file.terminated(match ? expand(line, match) : line, old.endsWith('\r\n') ? '\r\n' : file.end);
+    const replacement = file.terminated(
+      match ? expand('line', line, match) : line,
+      old.endsWith('\r\n') ? '\r\n' : file.end,
+    );
     file.all[index] = replacement;
     return replacement === old ? '' : 'line replaced';
   }

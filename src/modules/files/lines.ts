@@ -19,7 +19,7 @@ export class Lines {
   constructor(text: string) {
     this.bom = text.startsWith('\ufeff') ? '\ufeff' : '';
     this.all = text.slice(this.bom.length).match(/[^\n]*\n|[^\n]+/g) ?? [];
-    this.end = text.includes('\r\n') && !/(?<!\r)\n/.test(text) ? '\r\n' : '\n';
+    this.end = isCrlf(text) ? '\r\n' : '\n';
   }
 
   /** `text` as whole lines of this file. */
@@ -46,6 +46,10 @@ export class Lines {
   toString(): string {
     return this.bom + this.all.join('');
   }
+}
+
+export function isCrlf(text: string): boolean {
+  return text.includes('\r\n') && !/(?<!\r)\n/.test(text);
 }
 
 export function bare(line: string): string {

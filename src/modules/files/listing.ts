@@ -20,7 +20,8 @@ const NAMES_PER_COMMAND = 200;
 export function describeActions(algorithm?: Algorithm): Script {
   const stat = sh`-exec stat -c ${`S${STAT_FORMAT}%n//`} {} +`;
   if (!algorithm) return stat;
-  return sh`${stat} \( -type f -exec ${sumProgram(algorithm)} {} + -o -type l -exec sh -c ${READ_LINKS.text} sh {} + \)`;
+  // BusyBox's find never runs a batch that is inside parentheses.
+  return sh`${stat} -type f -exec ${sumProgram(algorithm)} {} + -o -type l -exec sh -c ${READ_LINKS.text} sh {} +`;
 }
 
 /** Lists everything below the current folder, with sums and link texts. */
@@ -40,8 +41,10 @@ export function listNamed(names: readonly string[], algorithm: Algorithm = 'sha2
 
 /** Lists, in the folder that the shell word `other` gives, the paths that are below the current folder. */
 export function listSameIn(other: Script): Script {
-  const list = sh`cd "$0" && find "$@" -prune ${describeActions('sha256')}; true`;
-  return sh`find . -mindepth 1 -exec sh -c ${list.text} ${other} {} + 2>/dev/null`;
+  const list = sh`cd "$tsplay_other" && find "$@" -prune ${describeActions('sha256')}; true`;
+  // The outer find must see no braces but its own.
+  const inner = list.text.replaceAll('{}', '{""}');
+  return sh`tsplay_other=${other} find . -mindepth 1 -exec sh -c ${inner} sh {} + 2>/dev/null`;
 }
 
 const RECORD =

@@ -1,5 +1,5 @@
 import type { Value } from '../../document/value.js';
-import { TaskFailure } from '../module.js';
+import { ArgumentError } from '../arguments.js';
 
 /** What a symbolic mode is applied to. */
 export interface ModeBase {
@@ -16,6 +16,10 @@ export function octal(mode: number): string {
   return mode.toString(8).padStart(4, '0');
 }
 
+export function checkMode(mode: Value): void {
+  if (mode !== '') parseMode(mode);
+}
+
 /** Reads a `mode` argument into a function that gives the permission bits. Fails if it is not a mode. */
 export function parseMode(mode: Value): (base: ModeBase) => number {
   if (typeof mode === 'number' && Number.isInteger(mode) && mode >= 0) {
@@ -30,7 +34,9 @@ export function parseMode(mode: Value): (base: ModeBase) => number {
       return (base) => clauses.reduce((bits, clause) => applyClause(clause, { ...base, mode: bits }), base.mode);
     }
   }
-  throw new TaskFailure(`mode must be octal, like "0644", or symbolic, like "u=rw,go=r", not ${JSON.stringify(mode)}`);
+  throw new ArgumentError(
+    `mode must be octal, like "0644", or symbolic, like "u=rw,go=r", not ${JSON.stringify(mode)}`,
+  );
 }
 
 /** YAML gives 420 for `0644` and 644 for `644`. Only the second makes more sense when its digits are read as octal. */
@@ -38,8 +44,9 @@ function refuseDecimalSlip(mode: number): void {
   if (!/^[0-7]{3,4}$/.test(String(mode))) return;
   if (mode <= 0o7777 && (isUsual(mode) || !isUsual(Number.parseInt(String(mode), 8)))) return;
   const meant = String(mode).padStart(4, '0');
-  throw new TaskFailure(
-    `mode ${mode} is a decimal number, which would set the permissions ${octal(mode)}. Write it in quotes: "${meant}"`,
+  throw new ArgumentError(
+    `mode ${mode} is a decimal number, which would set the permissions ${octal(mode)}`,
+    `Write it in quotes: "${meant}"`,
   );
 }
 

@@ -1,16 +1,24 @@
+import { expandReplacement, pythonRegex, type RegexFlags } from '../../template/regex.js';
+import { Fault } from '../../template/source.js';
 import { TaskFailure } from '../module.js';
 
-/** Compiles the Python regular expression in an argument. */
-export function pattern(argument: string, source: string, flags = ''): RegExp {
+function forArgument<T>(argument: string, step: () => T): T {
   try {
-    return new RegExp(flags.includes('m') ? source : source.replace(/(?<!\\)\$$/, '(?=\\n?$)'), flags);
+    return step();
   } catch (error) {
-    throw new TaskFailure(`${argument} is not a regular expression: ${(error as Error).message}`);
+    throw error instanceof Fault ? new TaskFailure(`${argument}: ${error.message}`) : error;
   }
 }
 
-export function expand(replacement: string, match: RegExpExecArray): string {
-  return replacement.replace(/\\(\d)/g, (_, group) => match[Number(group)] ?? '');
+/** Compiles the Python regular expression in an argument. It is not global, and its matches have `indices`. */
+export function pattern(argument: string, source: string, flags?: RegexFlags): RegExp {
+  const shared = forArgument(argument, () => pythonRegex(source, flags));
+  return new RegExp(shared, shared.flags.replace('g', 'd'));
+}
+
+/** Fills in the groups that an argument refers to. */
+export function expand(argument: string, replacement: string, match: RegExpMatchArray): string {
+  return forArgument(argument, () => expandReplacement(replacement, match));
 }
 
 /** A shell pattern for a whole name. */

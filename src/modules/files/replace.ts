@@ -1,5 +1,5 @@
 import { defineModule, TaskFailure } from '../module.js';
-import { editArguments, planLineEdit } from './lines.js';
+import { editArguments, isCrlf, planLineEdit } from './lines.js';
 import { expand, pattern } from './pattern.js';
 
 export const replace = defineModule({
@@ -15,27 +15,31 @@ export const replace = defineModule({
   },
   plan(given, context) {
     const { after, before } = given;
-    const wanted = pattern('regexp', given.regexp, 'gm');
+    const wanted = pattern('regexp', given.regexp, { multiline: true });
     const lazy = after && before ? '?' : '';
     const section =
       after || before
-        ? pattern('after or before', `${after ?? ''}(?P<section>.*${lazy})${before ?? ''}`, 'sd')
+        ? pattern('after or before', `${after ?? ''}(?P<section>.*${lazy})${before ?? ''}`, { dotall: true })
         : undefined;
     return planLineEdit(context, given, (old) => {
       if (old === undefined) throw new TaskFailure(`Path ${given.path} does not exist !`, { rc: 257 });
-      const [start, end] = section ? (section.exec(old)?.indices?.groups?.section ?? []) : [0, old.length];
+      // `.` and `$` know nothing of CRLF, so a pattern that does not ask for the CR is not shown it.
+      const crlf = isCrlf(old) && !/\r|\\(r|x0d|015)/i.test([given.regexp, given.replace, after, before].join());
+      const whole = crlf ? old.replaceAll('\r\n', '\n') : old;
+      const [start, end] = section ? (section.exec(whole)?.indices?.groups?.section ?? []) : [0, whole.length];
       if (start === undefined) {
         return { text: old, result: { rc: 0, msg: 'Pattern for before/after params did not match the given file' } };
       }
-      const part = old.slice(start, end);
-      let [text, done, count] = [old.slice(0, start), 0, 0];
-      for (const match of part.matchAll(wanted)) {
-        text += part.slice(done, match.index) + expand(given.replace, match);
+      const part = whole.slice(start, end);
+      let [text, done, count] = [whole.slice(0, start), 0, 0];
+      for (const match of part.matchAll(new RegExp(wanted, `${wanted.flags}g`))) {
+        text += part.slice(done, match.index) + expand('replace', given.replace, match);
         done = match.index + match[0].length;
         count++;
       }
-      text += old.slice(start + done);
-      return { text, result: { rc: 0, msg: text === old ? '' : `${count} replacements made` } };
+      text += whole.slice(start + done);
+      const msg = text === whole ? '' : `${count} replacements made`;
+      return { text: crlf ? text.replaceAll('\n', '\r\n') : text, result: { rc: 0, msg } };
     });
   },
 });

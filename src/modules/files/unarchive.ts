@@ -1,7 +1,7 @@
 import { lines, type Script, sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
 import { type Context, defineModule, type Plan, succeeded, TaskFailure } from '../module.js';
-import { controllerMembers, extractScript, type Member } from './archive.js';
+import { controllerMembers, extractScript, type Member, restoreZipModes } from './archive.js';
 import { adjustment, attributeArguments, chcon, describe, finalMode } from './attributes.js';
 import { controllerFile, digest } from './content.js';
 import { localSource } from './copy.js';
@@ -79,7 +79,7 @@ export const unarchive = defineModule({
       ...(given.list_files && { files }),
     };
     if (stale?.length === 0) return { result: { ...result, changed: false } };
-    const script = unpackScript(given, source, dest, created?.path);
+    const script = unpackScript(given, source, seen?.members ?? [], dest, created?.path);
     return {
       result: { ...result, changed: true },
       diffs: stale && [{ path: dest.path, before: '', after: stale.map(({ name }) => `${name}\n`).join('') }],
@@ -143,7 +143,7 @@ function hostSource(given: UnarchiveArguments, context: Context): Source {
 }
 
 function differs(member: Member, old: Entry | undefined, given: UnarchiveArguments, dest: Found): boolean {
-  if (!old) return true;
+  if (!old || (member.kind === 'file' && member.sum === undefined)) return true;
   const { stat } = old;
   const attributesDiffer = adjustment(given, { ...dest, label: undefined, stat }) !== undefined;
   if (member.kind === 'directory') return stat.kind !== 'link' && (stat.kind !== 'directory' || attributesDiffer);
@@ -155,7 +155,13 @@ function differs(member: Member, old: Entry | undefined, given: UnarchiveArgumen
 }
 
 /** Unpacks beside the files' places, sets their attributes, and only then moves each one in. */
-function unpackScript(given: UnarchiveArguments, source: Source, dest: Found, last: string | undefined): Script {
+function unpackScript(
+  given: UnarchiveArguments,
+  source: Source,
+  members: readonly Member[],
+  dest: Found,
+  last: string | undefined,
+): Script {
   const { owner, group, mode } = given;
   const symbolic = typeof mode === 'string' && /[-+=]/.test(mode);
   const bits = mode === undefined ? undefined : `0${octal(finalMode(given, dest.umask, false))}`;
@@ -170,6 +176,7 @@ function unpackScript(given: UnarchiveArguments, source: Source, dest: Found, la
     sh`mkdir -m 700 "$t" && mkdir "$t/tree" || exit`,
     source.obtain,
     extractScript(sh`"$a"`, sh`"$t/tree"`, given),
+    restoreZipModes(sh`"$t/tree"`, members),
     setAttributes(['-R'], sh`"$t/tree"`),
     sh`chmod u+rwx "$t/tree"`,
     // The step over a temporary name keeps the replacement whole where a folder is on another file system.

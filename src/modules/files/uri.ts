@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { type Dict, isDict, type Value } from '../../document/value.js';
+import { toJson } from '../../template/filters/json.js';
 import { toText } from '../../template/text.js';
 import { lines, sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
@@ -89,7 +90,7 @@ async function bodyOf(
   if (src !== undefined) return remote_src ? undefined : controllerFile(context, context.findFile('files', src));
   if (body === undefined) return undefined;
   if (typeof body === 'string') return contentOf(body);
-  if (format === 'json') return contentOf(JSON.stringify(body));
+  if (format === 'json') return contentOf(toJson(body, { sortKeys: false, ensureAscii: true }));
   if (format === 'raw') {
     if (isDict(body) || Array.isArray(body))
       throw new TaskFailure('body is not text: set body_format to json or form-urlencoded');

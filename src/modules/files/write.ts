@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { Value } from '../../document/value.js';
 import { lines, type Script, sh } from '../../transport/script.js';
 import type { ArgumentSpec } from '../arguments.js';
 import { type Context, type Plan, type Result, succeeded, TaskFailure } from '../module.js';
@@ -13,6 +14,7 @@ export const writeArguments = {
   backup: { type: 'bool', default: false, description: 'Keep the old file under a name with the date in it.' },
   validate: {
     type: 'str',
+    check: (command: Value): void => void (command && validateCommand(String(command))),
     description: 'A command that must accept the new file before it is put in place. `%s` stands for its path.',
   },
   unsafe_writes: {
@@ -75,7 +77,6 @@ export function replaceScript(
   if (stat && stat.kind !== 'file' && stat.kind !== 'link') {
     throw new TaskFailure(`${found.path} is a ${stat.kind}, not a regular file`);
   }
-  if (destination.validate) validateCommand(destination.validate);
   const folder = posix.dirname(target);
   const noFolder = firstMissing !== undefined && firstMissing !== target;
   // Under --check, an earlier task may be the one that would have made the folder.
