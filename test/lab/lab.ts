@@ -1,12 +1,23 @@
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { artifacts } from './build/artifacts.js';
 import { cached } from './build/cache.js';
 import { debian } from './build/debian.js';
 import { disk } from './build/disk.js';
+import { images } from './build/images.js';
 import { kubernetes, VERSIONS } from './build/releases.js';
 import { installTools } from './build/tools.js';
+import { ControlPlane } from './control-plane.js';
 import { addressOf, GUEST_NAMES, Guest, type GuestName, numberOf } from './guest.js';
 import { attempt, freePort, run } from './process.js';
 import { HARDWARE, KERNEL_OPTIONS, Machine } from './qemu.js';
@@ -21,6 +32,8 @@ export { CREDENTIALS, REGISTRIES } from './registry.js';
 export type { Run } from './tsplay.js';
 
 export const stateRoot = join(checkout, '.lab');
+
+const CONTROL_PLANE = 'control-plane';
 
 type Vars = Record<string, unknown>;
 
@@ -67,21 +80,27 @@ export class Lab {
     /** This run's files, and tsplay's working folder. Removed by `stop`. */
     readonly folder: string,
     readonly registries: Record<keyof typeof REGISTRIES, Registry>,
+    /** Runs only if the snapshot has one. */
+    readonly controlPlane: ControlPlane,
     private readonly image: string,
   ) {}
 
-  static async start({ snapshot, guests = [] }: LabOptions): Promise<Lab> {
+  /** Installs and builds whatever is missing for such a lab. */
+  static async build({ snapshot, guests = [] }: LabOptions): Promise<void> {
     await installTools();
+    const blanks = guests.filter((name) => !snapshot?.guests.includes(name));
+    await Promise.all([artifacts(), images(), snapshot && Lab.saved(snapshot), ...blanks.map(Lab.blank)]);
+  }
+
+  static async start({ snapshot, guests = [] }: LabOptions): Promise<Lab> {
+    await Lab.build({ snapshot, guests });
     const extra = guests.filter((name) => !snapshot?.guests.includes(name));
-    const [artifactDir, saved] = await Promise.all([
-      artifacts(),
-      snapshot && Lab.saved(snapshot),
-      ...extra.map((name) => Lab.blank(name)),
-    ]);
+    const saved = snapshot && (await Lab.saved(snapshot));
     const lab = await Lab.empty();
     return lab.orStop(async () => {
       lab.vars = {
-        artifact_dir: artifactDir,
+        kubeconfig_file: join(lab.folder, 'admin.conf'),
+        artifact_dir: await artifacts(),
         kubernetes_version: VERSIONS.kubernetes,
         containerd_version: VERSIONS.containerd,
         runc_version: VERSIONS.runc,
@@ -89,7 +108,11 @@ export class Lab {
         containerd_sandbox_image: `${REGISTRIES.main}/pause:3.10.1`,
         registries: [await lab.registries.main.serve({ ca: 'first' })],
       };
+      if (saved && existsSync(join(saved, CONTROL_PLANE))) {
+        cpSync(join(saved, CONTROL_PLANE), lab.controlPlane.folder, { recursive: true });
+      }
       await Promise.all([
+        lab.controlPlane.exists && lab.controlPlane.start(),
         ...(snapshot?.guests ?? []).map((name) => lab.launch(name, saved)),
         ...extra.map(async (name) => lab.launch(name, await Lab.blank(name))),
       ]);
@@ -149,6 +172,7 @@ export class Lab {
         ansible_ssh_private_key_file: this.keyFile,
         ansible_ssh_common_args: `-o UserKnownHostsFile='${knownHosts}'`,
         ansible_timeout: 120,
+        kubernetes_api_timeout: 120,
         ...this.vars,
         ...vars,
       },
@@ -195,6 +219,7 @@ export class Lab {
 
   /** Writes a kubeconfig that reaches a guest's API server from this machine, and returns its path. */
   async kubeconfig(name: GuestName = 'node1'): Promise<string> {
+    if (this.controlPlane.exists) return this.controlPlane.kubeconfig('admin');
     const guest = this.guest(name);
     const file = `kubeconfig-${guest.ports.api}`;
     if (existsSync(join(this.folder, file))) return join(this.folder, file);
@@ -216,6 +241,7 @@ export class Lab {
       ...this.guests.map((g) => g.powerOff()),
       ...Object.values(this.registries).map((r) => r.stop()),
     ]);
+    await this.controlPlane.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }
 
@@ -225,11 +251,8 @@ export class Lab {
     const folder = mkdtempSync(join(stateRoot, 'run-'));
     const registry = async (host: string): Promise<Registry> => new Registry(host, await freePort(), folder);
     const { main, second, third } = REGISTRIES;
-    return new Lab(
-      folder,
-      { main: await registry(main), second: await registry(second), third: await registry(third) },
-      image,
-    );
+    const registries = { main: await registry(main), second: await registry(second), third: await registry(third) };
+    return new Lab(folder, registries, new ControlPlane(join(folder, CONTROL_PLANE), await freePort()), image);
   }
 
   private static async blank(name: GuestName): Promise<string> {
@@ -266,6 +289,8 @@ export class Lab {
     await Promise.all(this.guests.map((guest) => guest.sh('sync').then(() => guest.disconnect())));
     await Promise.all(this.guests.map((guest) => guest.pause()));
     await Promise.all(this.guests.map((guest) => guest.machine.save(join(folder, guest.name))));
+    await this.controlPlane.stop();
+    if (this.controlPlane.exists) cpSync(this.controlPlane.folder, join(folder, CONTROL_PLANE), { recursive: true });
     await this.stop();
   }
 
@@ -290,6 +315,7 @@ export class Lab {
       forwards: [
         `hostfwd=tcp:127.0.0.1:${ports.ssh}-10.0.2.15:22`,
         `hostfwd=tcp:127.0.0.1:${ports.api}-10.0.2.15:6443`,
+        `guestfwd=tcp:10.0.2.100:6443-cmd:${netcat} 127.0.0.1 ${this.controlPlane.port}`,
         ...Object.values(this.registries).map(
           ({ host, localPort }) => `guestfwd=tcp:10.0.2.100:${host.split(':')[1]}-cmd:${netcat} 127.0.0.1 ${localPort}`,
         ),

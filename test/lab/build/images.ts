@@ -46,32 +46,22 @@ async function store(storage: string, { name, tags, files, command }: Image): Pr
   for (const tag of tags) write(`repositories/${name}/_manifests/tags/${tag}/current/link`, digest);
 }
 
-/** iptables and the libraries that it loads, for kube-proxy. */
-async function iptables(base: string): Promise<Entries> {
-  const libraries = [
-    'ld-linux-x86-64.so.2',
-    'libc.so.6',
-    'libm.so.6',
-    'libmnl.so.0',
-    'libnftnl.so.11',
-    'libxtables.so.12',
-  ];
-  const members = ['usr/sbin/xtables-nft-multi', `${LIBRARIES}/xtables`, ...libraries.map((l) => `${LIBRARIES}/${l}*`)];
-  const root = await cached('iptables', [base, members], async (folder) => {
-    await run(['tar', '-xf', join(base, 'root.tar'), '-C', folder, '--wildcards', ...members.map((m) => `./${m}`)]);
+/** Files of the guests' Debian: the loader that every Kubernetes program needs, and iptables for kube-proxy. */
+async function systemFiles(base: string): Promise<{ loader: Entries; iptables: Entries }> {
+  const LOADER = `${LIBRARIES}/ld-linux-x86-64.so.2`;
+  const libraries = ['libc.so.6', 'libm.so.6', 'libmnl.so.0', 'libnftnl.so.11', 'libxtables.so.12'];
+  const files = ['usr/sbin/xtables-nft-multi', ...libraries.map((name) => `${LIBRARIES}/${name}`)];
+  const members = [LOADER, `${LIBRARIES}/xtables`, ...files].map((path) => `./${path}*`);
+  const root = await cached('system-files', [base, members], async (folder) => {
+    await run(['tar', '-xf', join(base, 'root.tar'), '-C', folder, '--wildcards', ...members]);
   });
-  const paths = [
-    'usr/sbin/xtables-nft-multi',
-    ...libraries.map((name) => `${LIBRARIES}/${name}`),
-    ...readdirSync(join(root, LIBRARIES, 'xtables')).map((name) => `${LIBRARIES}/xtables/${name}`),
-  ];
-  const entries: Entries = Object.fromEntries(paths.map((path) => [path, join(root, path)]));
-  entries['lib64/ld-linux-x86-64.so.2'] = { link: `/${LIBRARIES}/ld-linux-x86-64.so.2` };
+  const extensions = readdirSync(join(root, LIBRARIES, 'xtables')).map((name) => `${LIBRARIES}/xtables/${name}`);
+  const iptables: Entries = Object.fromEntries([...files, ...extensions].map((path) => [path, join(root, path)]));
   for (const family of ['iptables', 'ip6tables']) {
     for (const suffix of ['', '-save', '-restore'])
-      entries[`usr/sbin/${family}${suffix}`] = { link: 'xtables-nft-multi' };
+      iptables[`usr/sbin/${family}${suffix}`] = { link: 'xtables-nft-multi' };
   }
-  return entries;
+  return { loader: { 'lib64/ld-linux-x86-64.so.2': join(root, LOADER) }, iptables };
 }
 
 /** A registry's storage folder, with images made of the real programs. */
@@ -82,6 +72,7 @@ export async function images(): Promise<string> {
     busybox[`bin/${name}`] = { link: 'busybox' };
   }
   const idle = ['sh', '-c', 'trap exit TERM INT; sleep 2147483647 & wait'];
+  const { loader, iptables } = await systemFiles(base);
   const list: Image[] = [
     { name: 'pause', tags: ['3.10', '3.10.1'], files: busybox, command: idle },
     { name: 'busybox', tags: ['1', '2', '3', 'latest'], files: busybox, command: idle },
@@ -90,8 +81,8 @@ export async function images(): Promise<string> {
   for (const version of [VERSIONS.kubernetes, VERSIONS.olderKubernetes]) {
     for (const name of IMAGE_PROGRAMS) {
       const files = { [`usr/local/bin/${name}`]: join(await kubernetes(version), name) };
-      const extra = name === 'kube-proxy' ? await iptables(base) : {};
-      list.push({ name, tags: [`v${version}`], files: { ...files, ...extra } });
+      const extra = name === 'kube-proxy' ? iptables : {};
+      list.push({ name, tags: [`v${version}`], files: { ...files, ...loader, ...extra } });
     }
   }
   return cached('images', list, async (folder) => {

@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { calmScheduler, emulatedControlPlane } from './emulation.js';
+import { addressOf } from './guest.js';
+import { type Snapshot, VERSIONS } from './lab.js';
+import { checkout } from './tsplay.js';
+
+export const createdClusterVars = {
+  ...emulatedControlPlane,
+  kubernetes_version: VERSIONS.olderKubernetes,
+  control_plane_endpoint: `${addressOf('node1')}:6443`,
+  pod_subnet: '10.200.0.0/16',
+};
+
+const filesOf = (folder: string): string[] =>
+  readdirSync(join(checkout, folder), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
+    .sort();
+
+/** node1 after create-cluster, with a real `kubeadm init` and the whole control plane inside the guest. */
+export const createdCluster: Snapshot = {
+  name: 'created-cluster',
+  guests: ['node1'],
+  recipe: [createdClusterVars, filesOf('roles/kubeadm_init')],
+  async prepare(lab) {
+    await calmScheduler(lab.guest('node1'));
+    lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars: createdClusterVars });
+    await lab.apply(['playbooks/create-cluster.yaml']);
+  },
+};
