@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { debian } from './build/debian.js';
 import { kubernetes, VERSIONS } from './build/releases.js';
 import { addressOf } from './guest.js';
-import { freePort, kill, run, spawnTied, waitFor } from './process.js';
+import { freePort, kill, run, spawnSession, waitFor } from './process.js';
 
 export const POD_SUBNET = '10.244.0.0/16';
 
@@ -96,6 +96,6 @@ export class ControlPlane {
   private spawn(name: string, programs: string, values: Parameters<typeof flags>[0]): void {
     const log = openSync(join(this.folder, `${name}.log`), 'a');
     const argv = [join(programs, name), ...flags(values)];
-    this.children.push(spawnTied(argv, { cwd: this.folder, stdio: ['ignore', log, log] }));
+    this.children.push(spawnSession(argv, { cwd: this.folder, stdio: ['ignore', log, log] }));
   }
 }

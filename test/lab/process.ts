@@ -1,4 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -22,6 +23,17 @@ const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 export function spawnTied(argv: string[], options: SpawnOptions = {}): ChildProcess {
   const env = { ...process.env, PATH, ...options.env };
   return spawn('setpriv', ['--pdeathsig', 'KILL', ...argv], { ...options, env });
+}
+
+/**
+ * Like `spawnTied`, in a session of its own. Many kernels share the processors among sessions, whatever the niceness
+ * of their processes. TSPLAY_LAB_NICE sets this session's; below 0 needs root.
+ */
+export function spawnSession(argv: string[], options: SpawnOptions): ChildProcess {
+  const child = spawnTied(argv, { ...options, detached: true });
+  const niceness = process.env.TSPLAY_LAB_NICE;
+  if (niceness) writeFileSync(`/proc/${child.pid}/autogroup`, niceness);
+  return child;
 }
 
 export async function kill(child: ChildProcess): Promise<void> {

@@ -3,7 +3,7 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable } from 'node:stream';
-import { kill, run, spawnTied, waitFor } from './process.js';
+import { kill, run, spawnSession, waitFor } from './process.js';
 
 const KVM = process.env.TSPLAY_LAB_KVM === '1';
 
@@ -77,8 +77,7 @@ export class Machine {
       ...['-device', `virtio-net-pci,netdev=inner,romfile=,mac=52:54:00:77:00:0${number}`],
       ...(saved ? ['-incoming', `exec:cat ${quote(`${saved}.memory`)}`] : []),
     ];
-    // In a session of its own, each guest gets its own share of the processors where Linux shares them by session.
-    const machine = new Machine(spawnTied(argv, { detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] }), files);
+    const machine = new Machine(spawnSession(argv, { stdio: ['pipe', 'pipe', 'pipe', 'pipe'] }), files);
     await machine.command('qmp_capabilities');
     await machine.until('query-status', (status) => status !== 'inmigrate');
     return machine;
