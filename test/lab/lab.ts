@@ -117,6 +117,8 @@ export class Lab {
         ...extra.map(async (name) => lab.launch(name, await Lab.blank(name))),
       ]);
       await Promise.all(lab.guests.map((guest) => guest.resume()));
+      // The relay's connections ended with the saved lab, and a kubelet would take a minute to notice.
+      if (lab.controlPlane.exists) await lab.guest('node1').attempt('systemctl try-restart api-relay.service');
       return lab;
     });
   }
