@@ -56,7 +56,10 @@ async function look(args: Wait, context: Context, patient: boolean): Promise<str
 }
 
 function watcher(args: Wait, context: Context): () => Promise<Result | undefined> {
-  const pattern = args.search_regex === undefined ? undefined : compilePattern('search_regex', args.search_regex, 'm');
+  const pattern =
+    args.search_regex === undefined
+      ? undefined
+      : compilePattern('search_regex', args.search_regex, { multiline: true });
   let looks = 0;
   return async () => {
     if (args.state === 'drained') return (await countConnections(context, args)) === 0 ? {} : undefined;

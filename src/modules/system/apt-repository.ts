@@ -3,7 +3,7 @@ import { sh } from '../../transport/script.js';
 import { type Edit, planEdit } from '../files/edit.js';
 import { defineModule, TaskFailure } from '../module.js';
 import { retryArguments, updateCache } from './apt-get.js';
-import { inOrder, joinLines, perform, singleLines, textLines } from './steps.js';
+import { contextWith, inOrder, joinLines, perform, singleLines, textLines } from './steps.js';
 import { fields, nonEmptyLines, survey } from './survey.js';
 
 const FOLDER = '/etc/apt/sources.list.d';
@@ -88,7 +88,11 @@ export const aptRepository = defineModule({
           await updateCache(host, args, context.signal);
         } catch (error) {
           if (!(error instanceof TaskFailure) || !present || !plan.apply) throw error;
-          const undo = await planEdit({ ...context, probe: (script) => host.run(script) }, { path: own }, remove);
+          const undo = await planEdit(
+            contextWith(context, { probe: (script) => host.run(script) }),
+            { path: own },
+            remove,
+          );
           await undo.apply?.(host);
           if (answers.owed.rc !== 0) await host.run(sh`rm -f ${owed}`);
           throw new TaskFailure(`${error.message}\nThe new source was taken out again`, error.details);

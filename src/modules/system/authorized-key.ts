@@ -5,7 +5,7 @@ import { planAttributes } from '../files/write.js';
 import { defineModule, type Plan, TaskFailure } from '../module.js';
 import { entryFields, entryQuestion } from './accounts.js';
 import { fetchBytes, isUrl } from './download.js';
-import { inOrder, joinLines, singleLines, textLines } from './steps.js';
+import { contextWith, inOrder, joinLines, singleLines, textLines } from './steps.js';
 import { survey } from './survey.js';
 
 interface Key {
@@ -108,7 +108,7 @@ export const authorizedKey = defineModule({
     const [{ passwd }, folder, trial] = await Promise.all([
       survey(context, { passwd: entryQuestion('passwd', user) }),
       args.manage_dir && inspect(context, { path: posix.dirname(guess), owner: user }),
-      planEdit({ ...context, check: true }, { path: guess, follow: args.follow }, (old) =>
+      planEdit(contextWith(context, { check: true }), { path: guess, follow: args.follow }, (old) =>
         editKeys(old, keys, present, args.exclusive),
       ),
     ]);

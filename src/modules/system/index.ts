@@ -21,6 +21,7 @@ import { serviceFacts } from './service-facts.js';
 import { setup } from './setup.js';
 import { sysctl } from './sysctl.js';
 import { systemd } from './systemd.js';
+import { timezone } from './timezone.js';
 import { user } from './user.js';
 import { yumRepository } from './yum-repository.js';
 
@@ -47,6 +48,7 @@ export const systemModules: Module[] = [
   setup,
   sysctl,
   systemd,
+  timezone,
   user,
   yumRepository,
 ];

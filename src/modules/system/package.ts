@@ -4,6 +4,7 @@ import { type Argument, ArgumentError, type ArgumentSpec, checkArguments } from 
 import { type Context, defineModule, type Plan, TaskFailure } from '../module.js';
 import { apt } from './apt.js';
 import { dnf } from './dnf.js';
+import { contextWith } from './steps.js';
 
 /** Sets $manager to the host's package manager. A host may have the other family's too, as a tool. */
 const DETECT = sh`if [ -e /etc/debian_version ] && command -v apt-get >/dev/null; then manager=apt
@@ -59,16 +60,19 @@ export const packageModule = defineModule({
     // Each manager's first probe goes out with the question of which one it is, and runs only if it is that one.
     const detected = context.probe(lines(DETECT, sh`printf %s "$manager"`)).then(({ stdout }) => stdout.toString());
     const attempt = (manager: string): Promise<Plan> =>
-      planWith(manager, given, {
-        ...context,
-        async probe(script) {
-          const guarded = context.probe(lines(DETECT, sh`[ "$manager" = ${manager} ] || exit`, script));
-          const [actual, output] = await Promise.all([detected, guarded]);
-          if (actual !== manager)
-            throw new TaskFailure('the host has neither apt nor dnf; use "command" with its package manager');
-          return output;
-        },
-      });
+      planWith(
+        manager,
+        given,
+        contextWith(context, {
+          async probe(script) {
+            const guarded = context.probe(lines(DETECT, sh`[ "$manager" = ${manager} ] || exit`, script));
+            const [actual, output] = await Promise.all([detected, guarded]);
+            if (actual !== manager)
+              throw new TaskFailure('the host has neither apt nor dnf; use "command" with its package manager');
+            return output;
+          },
+        }),
+      );
     const plans = { apt: attempt('apt'), dnf: attempt('dnf') };
     await Promise.allSettled([detected, plans.apt, plans.dnf]);
     return (await detected) === 'dnf' ? plans.dnf : plans.apt;

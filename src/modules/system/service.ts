@@ -87,6 +87,7 @@ export const service = defineModule({
       systemd: test,
       show: unit.show && sh`${test} && ${unit.show}`,
       enabled: unit.enabled && sh`${test} && ${unit.enabled}`,
+      files: unit.files,
       script: sh`${test} && exit; [ -x ${`/etc/init.d/${name}`} ]`,
       status: args.state && statusQuestion(args),
       boot: sh`for link in /etc/rc[2-5].d/S[0-9][0-9]${name} /etc/runlevels/*/${name}; do [ -L "$link" ] && echo yes; done`,

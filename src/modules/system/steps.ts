@@ -1,7 +1,7 @@
 import type { Value } from '../../document/value.js';
 import type { Output } from '../../transport/connection.js';
 import { lines, type Script } from '../../transport/script.js';
-import { type Diff, type Host, type Plan, type Result, succeeded, TaskFailure } from '../module.js';
+import { type Context, type Diff, type Host, type Plan, type Result, succeeded, TaskFailure } from '../module.js';
 import { SYSTEM_ENVIRONMENT } from './survey.js';
 
 /** Runs a system tool that has to succeed. `doing` completes "could not ...". */
@@ -38,6 +38,11 @@ export function inOrder(result: Result, ...steps: readonly (Plan | false | undef
       return kept;
     },
   };
+}
+
+/** The context with some parts replaced. Spreading it would run its getters, which may cost or fail. */
+export function contextWith(context: Context, parts: Partial<Context>): Context {
+  return Object.create(context, Object.getOwnPropertyDescriptors(parts));
 }
 
 export type Change = readonly [name: string, before: Value | undefined, after: Value | undefined];

@@ -1,8 +1,9 @@
+import { posix } from 'node:path';
 import { lines, type Script, sh } from '../../transport/script.js';
 import type { Arguments } from '../arguments.js';
 import { type Context, defineModule, type Host, type Plan, TaskFailure } from '../module.js';
 import { type Change, inOrder, perform, settingsDiff, step } from './steps.js';
-import { type Answer, keyValues, type Questions, survey } from './survey.js';
+import { type Answer, keyValues, nonEmptyLines, type Questions, survey } from './survey.js';
 
 export const unitArguments = {
   name: { type: 'str', aliases: ['service', 'unit'], description: 'The unit. Without a suffix it is a service.' },
@@ -29,7 +30,9 @@ export const unitArguments = {
 } as const;
 
 type Unit = Arguments<typeof unitArguments> & { readonly sleep?: number };
-type Answers = Record<'show' | 'enabled', Answer>;
+type Answers = Record<'show' | 'enabled' | 'files', Answer>;
+
+const UNIT_SUFFIX = /\.(service|socket|target|timer|path|mount|automount|swap|slice|scope|device)$/;
 
 function systemctl({ scope = 'system', no_block, force }: Unit, verb: string): Script {
   const options = [
@@ -42,15 +45,37 @@ function systemctl({ scope = 'system', no_block, force }: Unit, verb: string): S
   return sh`${session} systemctl ${options} ${verb}`;
 }
 
+/** Lists the unit's drop-ins, and its file in /etc if it has one. */
+function filesQuestion(name: string): Script {
+  const file = UNIT_SUFFIX.test(name) ? name : `${name}.service`;
+  const dropIns = ['/etc', '/run', '/usr/local/lib', '/usr/lib'].map(
+    (root) => sh`${`${root}/systemd/system/${file}.d`}/*.conf`,
+  );
+  return sh`for file in ${`/etc/systemd/system/${file}`} ${dropIns}; do [ -s "$file" ] && [ ! -L "$file" ] && echo "$file"; done`;
+}
+
+/** systemd notices that a file it has read has changed, but not a first drop-in or a file that overrides its own. */
+function isStale(status: ReadonlyMap<string, string>, files: Answer): boolean {
+  if (status.get('NeedDaemonReload') === 'yes') return true;
+  if (status.get('LoadState') !== 'loaded' || status.get('Transient') === 'yes') return false;
+  const read = `${status.get('DropInPaths')} `;
+  // Other characters are escaped in what systemctl prints, so such a name could never be found there.
+  const plain = nonEmptyLines(files.text).filter((path) => /^[\w/.@:-]+$/.test(path));
+  return plain.some((path) =>
+    path.endsWith('.conf') ? !read.includes(`/${posix.basename(path)} `) : path !== status.get('FragmentPath'),
+  );
+}
+
 export function unitQuestions(unit: Unit): Questions<keyof Answers> {
   const { name } = unit;
   if (name === undefined) {
-    if ((unit.state ?? unit.enabled ?? unit.masked) === undefined) return { show: false, enabled: false };
+    if ((unit.state ?? unit.enabled ?? unit.masked) === undefined) return { show: false, enabled: false, files: false };
     throw new TaskFailure('"state", "enabled" and "masked" need the argument "name"');
   }
   if (name === '' || /[*?[]/.test(name)) throw new TaskFailure(`"${name}" is not the name of one unit`);
   return {
     show: sh`${systemctl(unit, 'show')} -- ${name}`,
+    files: unit.state !== undefined && (unit.scope ?? 'system') === 'system' && filesQuestion(name),
     enabled: (unit.enabled ?? unit.masked) !== undefined && sh`${systemctl(unit, 'is-enabled')} -- ${name} 2>/dev/null`,
   };
 }
@@ -58,7 +83,7 @@ export function unitQuestions(unit: Unit): Questions<keyof Answers> {
 export function planUnit(unit: Unit, answers: Answers, context: Context): Plan {
   const status = keyValues(answers.show.text, '=');
   // Starting or restarting a unit whose file has changed would run its old definition.
-  const stale = unit.state !== undefined && status.get('NeedDaemonReload') === 'yes';
+  const stale = unit.state !== undefined && isStale(status, answers.files);
   const missing = status.get('LoadState') === 'not-found';
   const verbs = [
     ...(unit.daemon_reload || stale || (missing && answers.enabled.rc === 0) ? ['daemon-reload'] : []),
@@ -162,7 +187,9 @@ export const systemd = defineModule({
   async plan(args, context) {
     const unnamed: Answer = { rc: -1, text: '' };
     const questions = unitQuestions(args);
-    const answers = questions.show ? await survey(context, questions) : { show: unnamed, enabled: unnamed };
+    const answers = questions.show
+      ? await survey(context, questions)
+      : { show: unnamed, enabled: unnamed, files: unnamed };
     return planUnit(args, answers, context);
   },
 });
