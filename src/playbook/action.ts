@@ -1,4 +1,5 @@
 import type { Position } from '../document/diagnostic.js';
+import { parseKeyValues } from '../document/key-value.js';
 import type { Entry, Node, ScalarNode } from '../document/node.js';
 import { put } from '../document/value.js';
 import { canonicalName, convertArgument, groupFaults, isArgument } from '../modules/arguments.js';
@@ -7,7 +8,6 @@ import { isTemplate } from '../template/compile.js';
 import type { Template } from '../template/template.js';
 import { Deferred, type Raw, type RawDict } from '../vars/layer.js';
 import { checked, type Fields, isEmpty, isStatic } from './fields.js';
-import { parseKeyValues } from './key-value.js';
 import type { Action, Settings } from './model.js';
 
 /** What is needed of a module to read its arguments. Includes and imports have one too. */
