@@ -26,6 +26,12 @@ const ROLES = [
   'containerd',
   'kubeadm_join',
   'node_ready',
+  'membership',
+  'kubeadm_init',
+  'k3s',
+  'node_remove',
+  'node_upgrade',
+  'artifacts_fetch',
 ];
 
 const loader = new Loader({ problems: new Problems(), secrets: new Secrets() });

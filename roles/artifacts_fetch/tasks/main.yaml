@@ -20,11 +20,11 @@
 - name: Fetch each version for each architecture
   include_role: { name: artifacts }
   vars:
-    kubernetes_release: "{{ wanted.[0] }}"
-    artifact_arch: "{{ wanted.[1] }}"
+    kubernetes_release: "{{ fetch_pair.[0] }}"
+    artifact_arch: "{{ fetch_pair.[1] }}"
     artifact_download: true
     artifacts: >-
       {{ expr "([artifact_kubeadm, artifact_kubelet, artifact_kubectl, artifact_cni_plugins, artifact_containerd, artifact_runc]
                 if fetch_distribution == 'kubeadm' else [artifact_k3s]) + ([fetch_etcd] if fetch_etcd_release else [])" }}
   loop: "{{ product fetch_versions fetch_architectures }}"
-  loop_control: { loop_var: wanted }
+  loop_control: { loop_var: fetch_pair }

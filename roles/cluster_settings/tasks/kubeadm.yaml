@@ -16,8 +16,8 @@
     # kubeadm reads the target, the order and the type from the file's name.
     - name: Write the patches
       copy:
-        dest: '{{ kubeadm_patches_dir }}/{{ item.target }}{{ expr "100 + index" }}+{{ default item.type "strategic" }}.json'
+        dest: '{{ kubeadm_patches_dir }}/{{ item.target }}{{ expr "100 + kubeadm_patch_index" }}+{{ default item.type "strategic" }}.json'
         content: "{{ to_json item.patch }}\n"
         mode: "0600"
       loop: "{{ kubeadm_patches }}"
-      loop_control: { index_var: index, label: "{{ item.target }}" }
+      loop_control: { index_var: kubeadm_patch_index, label: "{{ item.target }}" }

@@ -13,19 +13,19 @@
 
 - name: Bring the files to the declared state
   vars:
-    present: "{{ default (from_yaml k3s_listed.stdout) (dict) true }}"
-    undeclared: >-
-      {{ expr "present | dict2items | rejectattr('value', 'eq', 'foreign') | map(attribute='key') | reject('in', k3s_files) | list" }}
-    risky: >-
+    k3s_present: "{{ default (from_yaml k3s_listed.stdout) (dict) true }}"
+    k3s_undeclared: >-
+      {{ expr "k3s_present | dict2items | rejectattr('value', 'eq', 'foreign') | map(attribute='key') | reject('in', k3s_files) | list" }}
+    k3s_risky: >-
       {{ expr "node_is_member and not ansible_check_mode
-               and (undeclared | length > 0 or k3s_files.values() | map('hash', 'sha256') | difference(present.values() | list) | length > 0)" }}
+               and (k3s_undeclared | length > 0 or k3s_files.values() | map('hash', 'sha256') | difference(k3s_present.values() | list) | length > 0)" }}
   throttle: "{{ ternary node_is_member containerd_restart_batch 0 }}"
   any_errors_fatal: true
   block:
     - name: Keep the files for a rollback
       script: settings.sh save
       environment: "{{ k3s_environment }}"
-      when: risky
+      when: k3s_risky
       skip_reason: nothing that runs is to change
 
     - name: Create the directories
@@ -37,7 +37,7 @@
         dest: "{{ k3s_config_dir }}/{{ item }}"
         content: "{{ get k3s_files item }}"
         mode: "0600"
-        backup: '{{ expr "present.get(item) == ''foreign''" }}'
+        backup: '{{ expr "k3s_present.get(item) == ''foreign''" }}'
       loop: '{{ expr "k3s_files | list" }}'
       diff: >-
         {{ expr "ansible_diff_mode and 'PRIVATE KEY' not in k3s_files[item] and item != 'registries.yaml'" }}
@@ -45,7 +45,7 @@
 
     - name: Remove what tsplay wrote and is no longer declared
       file: { path: "{{ k3s_config_dir }}/{{ item }}", state: absent }
-      loop: "{{ undeclared }}"
+      loop: "{{ k3s_undeclared }}"
       notify: Restart k3s
 
     - name: Restart k3s if it is owed

@@ -1,10 +1,10 @@
 # Sets remove_members: [{name, healthy}], with "id" too under kubeadm. Empty if no member is to leave.
 - name: Take the servers of k3s or k8e for the members
   vars:
-    servers: '{{ selectattr cluster_nodes "control_plane" }}'
+    remove_servers: '{{ selectattr cluster_nodes "control_plane" }}'
   set_fact:
     remove_members: >-
-      {{ expr "dict(servers | map(attribute='name') | zip(servers | map(attribute='ready'))) | dict2items(key_name='name', value_name='healthy')
+      {{ expr "dict(remove_servers | map(attribute='name') | zip(remove_servers | map(attribute='ready'))) | dict2items(key_name='name', value_name='healthy')
                if remove_from_etcd and kubernetes_distribution != 'kubeadm' else []" }}
 
 - name: Ask kubeadm's etcd

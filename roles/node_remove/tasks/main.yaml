@@ -55,13 +55,13 @@
 
 - name: Stop if there is a problem
   vars:
-    found: >-
+    remove_problems: >-
       {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | select | list" }}
   assert:
-    that: found | length == 0
+    that: remove_problems | length == 0
     fail_msg: |-
       Nothing was changed:
-      {{#each found as |problem|}}
+      {{#each remove_problems as |problem|}}
       - {{ problem }}
       {{/each}}
     quiet: true
@@ -76,8 +76,8 @@
 - name: Remove each node
   include_tasks: node.yaml
   vars:
-    down: '{{ map (rejectattr remove_members "healthy") attribute="name" }}'
-  loop: '{{ union (selectattr remove_targets "name" "in" down) remove_targets }}'
-  loop_control: { loop_var: target, label: "{{ target.name }}" }
+    remove_down: '{{ map (rejectattr remove_members "healthy") attribute="name" }}'
+  loop: '{{ union (selectattr remove_targets "name" "in" remove_down) remove_targets }}'
+  loop_control: { loop_var: remove_target, label: "{{ remove_target.name }}" }
   when: not ansible_check_mode
   skip_reason: this is a check

@@ -13,7 +13,7 @@
       when: pod_network_configs.matched == 0 and not cluster_nodes | selectattr('ready') | list
       skip_reason: the cluster already has a pod network
       vars:
-        subnet: "{{ cluster_configuration.networking.podSubnet }}"
+        pod_network_subnet: "{{ cluster_configuration.networking.podSubnet }}"
       block:
         - name: Let the nodes see each other
           command:
@@ -22,7 +22,7 @@
 
         - name: Note the network
           set_fact:
-            cluster_pod_network: "{{ subnet }}"
+            cluster_pod_network: "{{ pod_network_subnet }}"
 
 - name: Apply the manifest of the pod network
   when: pod_network_manifest != ''
@@ -30,13 +30,13 @@
   run_once: true
   delegate_to: "{{ cluster_delegate }}"
   vars:
-    manifest: '{{ lookup "file" pod_network_manifest_path }}'
-    options: [--server-side, --force-conflicts, --field-manager=tsplay, --filename=-]
+    pod_network_text: '{{ lookup "file" pod_network_manifest_path }}'
+    pod_network_options: [--server-side, --force-conflicts, --field-manager=tsplay, --filename=-]
   block:
     - name: Compare the manifest with the cluster
       command:
-        argv: '{{ flatten (list cluster_kubectl "diff" options) }}'
-        stdin: "{{ manifest }}"
+        argv: '{{ flatten (list cluster_kubectl "diff" pod_network_options) }}'
+        stdin: "{{ pod_network_text }}"
       register: pod_network_difference
       check_mode: false
       changed_when: ansible_check_mode and pod_network_difference.rc != 0
@@ -45,8 +45,8 @@
     # A manifest that brings its own resource types needs a second pass.
     - name: Apply the manifest
       command:
-        argv: '{{ flatten (list cluster_kubectl "apply" options) }}'
-        stdin: "{{ manifest }}"
+        argv: '{{ flatten (list cluster_kubectl "apply" pod_network_options) }}'
+        stdin: "{{ pod_network_text }}"
       when: pod_network_difference.rc != 0
       skip_reason: the cluster has all of it
       register: pod_network_applied
