@@ -1,14 +1,13 @@
 import { InputError, type Problems } from '../document/diagnostic.js';
-import { formatDiagnostic } from '../document/print.js';
 import { Float, type Value } from '../document/value.js';
 import type { Secrets } from '../vars/secrets.js';
+import { printDiagnostics } from './diagnostics.js';
 
 /** Prints the warnings, or throws everything if there is an error among them. Nothing in either shows a secret. */
 export function reportProblems(problems: Problems, secrets: Secrets): void {
   const masked = problems.all.map((found) => ({ ...found, message: secrets.mask(found.message) }));
   if (problems.failed) throw new InputError(masked);
-  const color = process.stderr.isTTY === true && !process.env.NO_COLOR;
-  for (const warning of masked) process.stderr.write(`${formatDiagnostic(warning, { color })}\n`);
+  printDiagnostics(masked);
 }
 
 /** JSON in which `1.30` is still spelt so. JSON.stringify cannot be handed a number's text, so it is marked and put in. */

@@ -6,14 +6,17 @@ export const QUOTE_TEMPLATE = {
   fix: 'Quote the whole value, as in: name: "{{ x }}"',
 } as const;
 
+export const FALSE_SPACE = {
+  pattern: /^( *(?:-|[\w.-]+:)?)[\u00A0\u2000-\u200B\u202F\u3000]/,
+  edge: /^[\u00A0\u2000-\u200B\u202F\u3000]|[\u00A0\u2000-\u200B\u202F\u3000]$/,
+  message: 'there is a character here that only looks like a space, as web pages and word processors write',
+  fix: 'Replace it with an ordinary space.',
+} as const;
+
 /** Slips that people make, each recognised on one line. The first group ends where the slip is. */
 const SLIPS: readonly { readonly pattern: RegExp; readonly message: string; readonly fix: string }[] = [
   { pattern: /^( *)\t/, message: 'YAML cannot be indented with tabs', fix: 'Indent with spaces.' },
-  {
-    pattern: /^( *(?:-|[\w.-]+:)?)[\u00A0\u2000-\u200B\u202F\u3000]/,
-    message: 'this looks like a space but is another character, as web pages and word processors write',
-    fix: 'Replace it with an ordinary space.',
-  },
+  FALSE_SPACE,
   { pattern: /^(\s*)-[\w"'{[]/, message: 'a space is missing after "-"', fix: 'A list item starts with "- ".' },
   {
     pattern: /^(\s*(?:- )*[A-Za-z_][\w.-]*):(?!\/\/)[^\s:](?!.*:(?:\s|$))/,
@@ -23,9 +26,12 @@ const SLIPS: readonly { readonly pattern: RegExp; readonly message: string; read
   { pattern: /^(\s*(?:- +)*(?:[\w.-]+: +)?)\{[{%]/, ...QUOTE_TEMPLATE },
 ];
 
+/** How many lines after a slip the parser may take to notice it. */
+const REACH = 8;
+
 /**
- * The parser notices a slip some lines after it, and speaks of its own grammar. This names the slips on the lines
- * that it complains about. Errors after the first are left out: they are mostly its echoes.
+ * The parser notices a slip some lines after it, and speaks of its own grammar. If there is one near, this names it,
+ * with every other in the file. The parser's later errors are left out: they are mostly echoes of the first.
  */
 export function explainSyntaxError(
   error: YAMLError,
@@ -33,13 +39,23 @@ export function explainSyntaxError(
   locate: (start: number, end?: number) => Position,
 ): InputError {
   const at = locate(...error.pos);
-  const lines = text.split('\n');
-  const last = Math.min(locate(error.pos[1]).line, at.line + 20);
-  const slipsIn = (from: number, to: number): Diagnostic[] =>
-    lines.slice(from - 1, to).flatMap((line, index) => slipOn(line, { file: at.file, line: from + index, column: 1 }));
-  let slips = slipsIn(at.line, last);
-  if (slips.length === 0) slips = slipsIn(Math.max(1, at.line - 1), at.line + 1);
-  return new InputError(slips.length > 0 ? slips : [{ severity: 'error', at, ...inPlainWords(error) }]);
+  const last = locate(error.pos[1]).line;
+  const slips = [...structuralLines(text)].flatMap(([index, line]) =>
+    slipOn(line, { file: at.file, line: index + 1, column: 1 }),
+  );
+  const isNear = slips.some(({ at: { line } = at }) => line >= at.line - REACH && line <= last + 1);
+  return new InputError(isNear ? slips.slice(0, 20) : [{ severity: 'error', at, ...inPlainWords(error) }]);
+}
+
+/** The lines that are not the rest of a value begun further up. In those, anything may be written. */
+function* structuralLines(text: string): Iterable<[number, string]> {
+  let valueDepth = Number.POSITIVE_INFINITY;
+  for (const [index, line] of text.split('\n').entries()) {
+    if (/^\s*(?:#|$)/.test(line) || line.search(/[^ ]/) > valueDepth) continue;
+    const keyed = /^( *(?:- +)*)[^\s#:-][^#:]*: +[^\s#&]/.exec(line) ?? /^( *)- +[|>]/.exec(line);
+    valueDepth = keyed?.[1]?.length ?? Number.POSITIVE_INFINITY;
+    yield [index, line];
+  }
 }
 
 function slipOn(line: string, at: Position): Diagnostic[] {

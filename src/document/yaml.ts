@@ -19,8 +19,10 @@ import type { Entry, ListNode, MapNode, Node, ScalarNode } from './node.js';
 import { float, plainScalar } from './scalar.js';
 import { didYouMean } from './suggest.js';
 import { type Dict, put, type Value } from './value.js';
-import { explainSyntaxError, QUOTE_TEMPLATE } from './yaml-errors.js';
+import { explainSyntaxError, FALSE_SPACE, QUOTE_TEMPLATE } from './yaml-errors.js';
 
+/** The parser needs about a hundred times a file's size in memory. */
+const MAX_CHARACTERS = 16 * 2 ** 20;
 const MAX_DEPTH = 100;
 /** How many values aliases may add to one document. */
 const MAX_ALIASED = 2_000_000;
@@ -38,6 +40,8 @@ export function parseYaml(text: string, file: string, problems: Problems): Node[
     return { file, line, column: col, length: Math.max(1, end - start) };
   };
   const parse = (): Node[] => {
+    if (text.length > MAX_CHARACTERS)
+      throw inputError(`${file} is over the limit of 16 MiB for YAML`, undefined, 'Split it.');
     const nodes: Node[] = [];
     // Composing starts only once the parser has finished a document, so the lines are known by then.
     for (const document of new Composer(OPTIONS).compose(tokens(text, lines, locate))) {
@@ -105,7 +109,7 @@ class Converter {
     if (isScalar(source)) return this.scalar(source);
     const node = isMap(source) ? this.map(source, depth) : this.list(source, depth);
     if (source.tag === '!unsafe') return unsafe(node);
-    if (source.tag && source.tag !== `${CORE}map` && source.tag !== `${CORE}seq`) this.badTag(source.tag, node.at);
+    if (source.tag && source.tag !== `${CORE}map` && source.tag !== `${CORE}seq`) this.badTag(node.at);
     return node;
   }
 
@@ -113,8 +117,9 @@ class Converter {
     const at = this.locate(range[0], range[1]);
     const anchor = this.anchors.get(name);
     if (!anchor) {
+      // Neither this nor a tag's message quotes the text, which may be a password in a vault.
       const fix = didYouMean(name, this.anchors.keys()) ?? 'Put text that starts with "*" in quotes.';
-      throw inputError(`there is no anchor "&${name}" before this alias`, at, fix);
+      throw inputError('there is no anchor for this alias before it', at, fix);
     }
     if (!anchor.node) throw inputError(`the alias "*${name}" is inside its own anchor`, at);
     this.size += anchor.size;
@@ -134,13 +139,13 @@ class Converter {
     if (tag === '!unsafe') return { kind: 'scalar', value: text, text, tag: 'unsafe', at };
     if (tag === '!vault' || tag === '!vault-encrypted') return { kind: 'scalar', value: text, text, tag: 'vault', at };
     const value = taggedScalar(tag.replace(CORE, ''), text);
-    if (value === undefined) this.badTag(tag, at);
+    if (value === undefined) this.badTag(at);
     return { kind: 'scalar', value: value ?? null, text, at };
   }
 
-  private badTag(tag: string, at: Position): void {
+  private badTag(at: Position): void {
     const fix = 'Put text that starts with "!" in quotes. The tags for Ansible are !vault and !unsafe.';
-    this.problems.error(`this value cannot be read as ${tag.replace(CORE, '!!')}`, at, fix);
+    this.problems.error('the tag of this value is unknown or does not fit it', at, fix);
   }
 
   private list(source: YAMLSeq.Parsed, depth: number): ListNode {
@@ -163,6 +168,16 @@ class Converter {
         ? this.convert(pair.value, depth + 1)
         : { kind: 'scalar', value: null, text: '', at: key.at };
       const first = entries.get(key.text);
+      if (
+        value.kind === 'scalar' &&
+        isScalar(pair.value) &&
+        pair.value.type === 'PLAIN' &&
+        FALSE_SPACE.edge.test(value.text)
+      ) {
+        this.problems.warn(FALSE_SPACE.message, value.at, FALSE_SPACE.fix);
+      }
+      // Indented with these, a key lands on the wrong level without a syntax error.
+      if (FALSE_SPACE.pattern.test(key.text)) this.problems.error(FALSE_SPACE.message, key.at, FALSE_SPACE.fix);
       if (key.text === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') merged.push(...this.mergeable(value));
       else if (!first) entries.set(key.text, { keyAt: key.at, value });
       else {

@@ -58,15 +58,29 @@ export function loadInventory({ sources, playbookDir, loader, dialect, ignore = 
     });
   }
   if (playbookDir !== undefined) addFolder(playbookDir, ' beside the playbook');
-  table.settle();
   problems.attempt(() => {
     for (const { folder, place } of folders.values())
       table.varsFolders.push(varsFolder(folder, place, loader, dialect));
+    implyClusterGroup(table);
+  });
+  table.settle();
+  problems.attempt(() => {
     // Read now, so that a broken file is reported before any host is touched.
     for (const host of [...table.hosts(), 'localhost']) table.layers(host);
     for (const group of table.groups().keys()) for (const read of table.varsFolders) read('group_vars', group);
   });
   return table;
+}
+
+/**
+ * Kubespray's inventories keep most settings in group_vars/k8s_cluster, and leave that group for its playbooks to
+ * make. Without it, those settings would silently reach no host.
+ */
+function implyClusterGroup(table: HostTable): void {
+  const parts = ['kube_control_plane', 'kube_node', 'calico_rr'].filter((name) => table.hasGroup(name));
+  if (parts.length === 0 || table.hasGroup('k8s_cluster')) return;
+  if (!table.varsFolders.some((read) => read('group_vars', 'k8s_cluster').length > 0)) return;
+  for (const part of parts) table.link('k8s_cluster', part);
 }
 
 function readHostList(list: string, { table }: Reading): void {

@@ -26,12 +26,12 @@ export function readSealos(cluster: Section, reading: Reading): void {
   table
     .group('all')
     .layers.push(
-      layerOf('the bundled roles, from sealos settings', roleVariables(spec.at)),
+      layerOf('derived for the bundled roles', roleVariables(spec.at)),
       layerOf('spec.image', imageVariables(spec.texts('image'), reading)),
       ...mounts.map((mount) => layerOf('status.mounts[].env', Object.fromEntries(mount.pairs('env')))),
       layerOf('status.mounts[].labels', { sealos_labels: labels(mounts) }),
       envLayer('spec.env', spec.texts('env'), reading),
-      layerOf('spec.ssh', { ansible_user: { raw: 'root', at: spec.at } }),
+      layerOf("sealos's default", { ansible_user: { raw: 'root', at: spec.at } }),
       sshLayer('spec.ssh', spec.section('ssh')),
     );
   readHosts(spec, reading);

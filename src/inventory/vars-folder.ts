@@ -18,7 +18,7 @@ export function varsFolder(folder: string, place: string, loader: Loader, dialec
     const [first, ...hidden] = VARS_EXTENSIONS.map((extension) => name + extension).filter((file) => listing.has(file));
     if (first === undefined) return NONE;
     const path = join(folder, kind, first);
-    const layers = read.get(path) ?? loader.varsPath(`${kind}/${name}${place}`, path, dialect);
+    const layers = read.get(path) ?? loader.varsPath(`${kind}/${name}${place}`, path, dialect, { maybeUnused: true });
     read.set(path, layers);
     for (const file of hidden) {
       const fix = `Move its variables into ${kind}/${first}.`;

@@ -1,7 +1,8 @@
-import type { Position } from '../document/diagnostic.js';
+import { InputError, inputError, type Position } from '../document/diagnostic.js';
 import { isDict, type Value } from '../document/value.js';
-import { compileTemplate } from '../template/compile.js';
+import { compileTemplate, UndefinedError } from '../template/compile.js';
 import type { Dialect, Scope, Template } from '../template/template.js';
+import { SelfReferenceError } from './chain.js';
 import { Deferred } from './layer.js';
 import type { Secrets } from './secrets.js';
 import { decrypt, type VaultKeys } from './vault.js';
@@ -21,14 +22,32 @@ export class TemplatedText extends Deferred {
   }
 
   template(): Template {
-    this.compiled ??= compileTemplate(this.source, this.dialect, this.at);
+    this.compiled ??= this.discreetly(() => compileTemplate(this.source, this.dialect, this.at));
     return this.compiled;
   }
 
   resolve(scope: Scope): Value {
-    const value = this.template().evaluate(scope);
-    if (this.secrets && !/^\{\{\s*[\w.]+\s*\}\}$/.test(this.source)) addAll(this.secrets, value);
+    if (!this.secrets) return this.template().evaluate(scope);
+    const value = this.discreetly(() => this.template().evaluate(scope));
+    if (!/^\{\{\s*[\w.]+\s*\}\}$/.test(this.source)) addAll(this.secrets, value);
     return value;
+  }
+
+  /** A template's errors quote its text, which must not happen to text from a vault. */
+  private discreetly<T>(step: () => T): T {
+    try {
+      return step();
+    } catch (error) {
+      if (!this.secrets || !(error instanceof InputError) || error.diagnostics[0]?.at?.file !== this.at.file)
+        throw error;
+      if (error instanceof SelfReferenceError) throw error;
+      const at = error.diagnostics[0].at;
+      const fix = 'Its text is not shown. See it with: tsplay vault view';
+      if (!(error instanceof UndefinedError)) throw inputError('a template in this vault failed', at, fix);
+      throw new UndefinedError([
+        { severity: 'error', message: 'a template in this vault reads something undefined', at, fix },
+      ]);
+    }
   }
 }
 

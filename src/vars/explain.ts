@@ -65,12 +65,13 @@ function attempt(name: string, scope: HostScope): Pick<Explained, 'name' | 'valu
     return { name, value: scope.get(name), problems: [] };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    // What is undefined now may be a fact or a result during a run, and a lookup may be one that only a run performs.
-    const needsRun = error instanceof UndefinedError || error.message.includes('ahead of its task');
-    const problems = error.diagnostics.map(
-      (found): Diagnostic =>
-        needsRun ? { ...found, severity: 'warning', message: `"${name}" has no value yet: ${found.message}` } : found,
-    );
+    // What is undefined now may be a fact or a result during a run, and only a run performs lookups with side effects.
+    const hasEffects = error.message.includes('ahead of its task');
+    if (!hasEffects && !(error instanceof UndefinedError)) return { name, problems: error.diagnostics };
+    const problems = error.diagnostics.map((found): Diagnostic => {
+      const cause = hasEffects ? 'only a run performs its lookup' : found.message;
+      return { ...found, severity: 'warning', message: `"${name}" has no value yet: ${cause}` };
+    });
     return { name, problems };
   }
 }
@@ -90,7 +91,6 @@ function written({ raw }: Definition): Value {
 export function concealed(name: string, value: Value, definition: Definition | undefined, loader: Loader): Value {
   const { secrets } = loader;
   const fromVault = definition?.at !== undefined && loader.isVaultFile(definition.at.file);
-  secrets.addNamed(name, value);
   const hide = (key: string, part: Value): Value => {
     if (Array.isArray(part)) return part.map((item) => hide(key, item));
     if (isDict(part)) {

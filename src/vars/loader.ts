@@ -11,7 +11,7 @@ import { TemplatedText, VaultText } from './deferred.js';
 import { readExtraVars } from './extra-vars.js';
 import type { Definition, Layer, Raw, RawDict } from './layer.js';
 import type { Secrets } from './secrets.js';
-import { decrypt, holdsVault, VAULT_HEAD, type VaultKeys } from './vault.js';
+import { decrypt, holdsVault, LockedError, VAULT_HEAD, type VaultKeys } from './vault.js';
 
 export const VARS_EXTENSIONS: readonly string[] = ['', '.yml', '.yaml', '.json'];
 const MAX_FOLDER_DEPTH = 20;
@@ -23,6 +23,7 @@ export class Loader {
   private readonly keys: VaultKeys;
   private readonly vaultFiles = new Set<string>();
   private readonly vaultValues: VaultText[] = [];
+  private firstLock?: LockedError;
   private readonly decrypted = new Map<string, Buffer>();
   /** An alias shares its anchor's node, so each list and mapping is converted once. */
   private readonly converted = { handlebars: new WeakMap<Node, Raw>(), jinja: new WeakMap<Node, Raw>() };
@@ -91,11 +92,11 @@ export class Loader {
 
   /**
    * Reports a password that opens nothing read so far. One that opens something may be right for this run, so other
-   * `!vault` values fail only if they are used.
+   * vaults fail only if they are used.
    */
   checkVaultPassword(): void {
     if (this.keys.length === 0 || this.decrypted.size > 0) return;
-    let first: InputError | undefined;
+    let first: InputError | undefined = this.firstLock;
     for (const value of this.vaultValues) {
       try {
         value.resolve();
@@ -159,12 +160,29 @@ export class Loader {
     return false;
   }
 
-  /** One layer for a file, or one for each variables file in a folder and its subfolders, in name order. */
-  varsPath(origin: string, path: string, dialect: Dialect): Layer[] {
+  /**
+   * One layer for a file, or one for each variables file in a folder and its subfolders, in name order. With
+   * `maybeUnused`, a vault that no password opens gives a layer that fails when it is read: it may be for other hosts.
+   */
+  varsPath(origin: string, path: string, dialect: Dialect, { maybeUnused = false } = {}): Layer[] {
     return (this.problems.attempt(() => varsFiles(path, 0)) ?? []).flatMap((file) => {
+      const locked = maybeUnused ? this.lockOn(file) : undefined;
+      if (locked) return [lockedLayer(origin, locked)];
       const node = this.yaml(file);
       return node ? [this.layer(origin, node, dialect)] : [];
     });
+  }
+
+  private lockOn(file: string): LockedError | undefined {
+    try {
+      if (startsAsVault(file)) this.source(file);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (!(error instanceof LockedError)) return undefined;
+      this.firstLock ??= error;
+      return error;
+    }
+    return undefined;
   }
 
   /** The layers for each `-e`: `key=value` words, YAML or JSON, or `@file`. */
@@ -173,6 +191,15 @@ export class Loader {
       (value, index) => this.problems.attempt(() => readExtraVars(value, index, this, dialect)) ?? [],
     );
   }
+}
+
+function lockedLayer(origin: string, error: LockedError): Layer {
+  return {
+    origin,
+    get vars(): never {
+      throw error;
+    },
+  };
 }
 
 /** What is at a path, following links; undefined if nothing is. */

@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import { InputError, inputError } from '../document/diagnostic.js';
 import { type Dict, OMIT, own, put, type Value } from '../document/value.js';
 import type { Inventory } from '../inventory/inventory.js';
 import type { Scope } from '../template/template.js';
+import { Chain } from './chain.js';
 import type { Definition, Layer, Surroundings } from './layer.js';
 import { lazyDict } from './lazy-dict.js';
 import type { Loader } from './loader.js';
-import { resolveRaw, valueLayer } from './resolve.js';
+import { valueLayer } from './resolve.js';
 
 /** A definition with the place in the order of precedence that it came from. */
 export interface Sourced extends Definition {
@@ -29,13 +29,6 @@ interface Learnt {
   set_fact: Map<string, Sourced>;
 }
 
-interface Reading {
-  readonly scope: HostScope;
-  readonly name: string;
-  readonly definition: Definition;
-}
-
-const MAX_CHAIN = 100;
 const HOST_MAGIC = ['inventory_hostname', 'inventory_hostname_short', 'inventory_file', 'inventory_dir', 'group_names'];
 const SHARED_MAGIC = ['groups', 'hostvars', 'omit', 'ansible_facts', 'ansible_inventory_sources'];
 
@@ -46,8 +39,7 @@ export class Resolver {
   readonly extraVars: readonly Layer[];
   readonly magic: Dict;
   readonly learnt = new Map<string, Learnt>();
-  /** The variables being rendered right now, outermost first. Rendering is synchronous, so one list serves all. */
-  readonly reading: Reading[] = [];
+  readonly chain = new Chain();
   private changes = 0;
   private readonly factViews = new Map<string, Dict>();
   private readonly hostvarViews = new Map<boolean, Dict>();
@@ -237,8 +229,10 @@ class LayeredScope implements HostScope {
     const definition = this.find(name);
     if (!definition) return undefined;
     const { raw } = definition;
-    const value = typeof raw === 'object' && raw !== null ? this.render(name, definition) : raw;
+    const value = typeof raw === 'object' && raw !== null ? this.resolver.chain.render(this, name, definition) : raw;
     this.resolver.loader.secrets.addNamed(name, value);
+    // A view of a half-rendered mapping must not outlive that rendering.
+    if (this.resolver.chain.hasViews) return value;
     this.cache ??= new Map();
     this.cache.set(name, value);
     return value;
@@ -301,39 +295,4 @@ class LayeredScope implements HostScope {
       findIn(surroundings.defaults, name)
     );
   }
-
-  private render(name: string, definition: Definition): Value {
-    const { reading } = this.resolver;
-    const start = reading.findIndex((step) => step.scope === this && step.name === name);
-    if (start >= 0) throw selfReference(reading.slice(start));
-    if (reading.length >= MAX_CHAIN) {
-      throw inputError(`"${name}" is reached through more than ${MAX_CHAIN} other variables`, definition.at);
-    }
-    reading.push({ scope: this, name, definition });
-    try {
-      return resolveRaw(definition.raw, this);
-    } finally {
-      reading.pop();
-    }
-  }
-}
-
-export class SelfReferenceError extends InputError {}
-
-function selfReference(steps: readonly Reading[]): InputError {
-  // Told from its first name, so that one loop is one error wherever it was entered.
-  const start = steps.reduce((least, step, index) => (step.name < (steps[least]?.name ?? '') ? index : least), 0);
-  const loop = [...steps.slice(start), ...steps.slice(0, start)];
-  const [first, ...rest] = loop as [Reading, ...Reading[]];
-  const label = ({ scope, name }: Reading): string =>
-    scope.host === first.scope.host ? name : `hostvars['${scope.host}'].${name}`;
-  return new SelfReferenceError([
-    {
-      severity: 'error',
-      message: `the variable "${first.name}" refers to itself: ${[...loop, first].map(label).join(' -> ')}`,
-      at: first.definition.at,
-      fix: 'A variable cannot build on a value that it overrides. Give one of them another name.',
-      related: rest.flatMap(({ name, definition: { at } }) => (at ? [{ message: `"${name}" is set here`, at }] : [])),
-    },
-  ]);
 }

@@ -1,7 +1,8 @@
 import { InputError } from '../document/diagnostic.js';
+import { SelfReferenceError } from './chain.js';
 import type { Layer, Surroundings } from './layer.js';
 import { deferredIn } from './resolve.js';
-import { type Resolver, SelfReferenceError } from './resolver.js';
+import type { Resolver } from './resolver.js';
 
 /**
  * Reports the variables of these hosts that refer to themselves, before any host is touched. The words in templates
@@ -10,7 +11,8 @@ import { type Resolver, SelfReferenceError } from './resolver.js';
 export function checkSelfReferences(resolver: Resolver, hosts: readonly string[], around?: Surroundings): void {
   const layers = new Set<Layer>([...(around?.vars ?? []), ...resolver.extraVars]);
   for (const host of hosts) for (const layer of resolver.inventory.layers(host)) layers.add(layer);
-  const suspects = namesOnCycles(layers);
+  // Reading a layer is also what finds a vault that these hosts need and that no password opens.
+  const suspects = namesOnCycles([...layers].filter((layer) => resolver.loader.problems.attempt(() => layer.vars)));
   const surroundings = {
     defaults: [],
     vars: [],

@@ -1,4 +1,4 @@
-import { inputError, type Position } from '../document/diagnostic.js';
+import { InputError, inputError, type Position } from '../document/diagnostic.js';
 
 /** One password, with the label that a 1.2 vault names it by. */
 export interface VaultKey {
@@ -38,6 +38,9 @@ export function encrypt(plain: Buffer, { id, password }: VaultKey): string {
   return `${VAULT_MARK}${header}\n${body.replace(/.{1,80}/g, '$&\n')}`;
 }
 
+/** No password that was given opens a vault. */
+export class LockedError extends InputError {}
+
 export interface Opened {
   readonly plain: Buffer;
   /** The password that fitted, under the vault's own label. */
@@ -50,7 +53,7 @@ export function decrypt(text: string, keys: VaultKeys, at: Position): Opened {
   const vault = id ? `this vault (id "${id}")` : 'this vault';
   if (keys.length === 0) {
     const fix = 'Give one with --vault-password-file FILE, --vault-id ID@FILE or --ask-vault-pass.';
-    throw inputError(`${vault} needs a password`, at, fix);
+    throw new LockedError([{ severity: 'error', message: `${vault} needs a password`, at, fix }]);
   }
   for (const { password } of keys.toSorted((a, b) => Number(b.id === id) - Number(a.id === id))) {
     const derived = derive(password, salt);
@@ -59,7 +62,8 @@ export function decrypt(text: string, keys: VaultKeys, at: Position): Opened {
     return { plain: padded.subarray(0, padded.length - (padded.at(-1) ?? 0)), key: { id, password } };
   }
   const fix = 'Check the password. If it is right, the encrypted text has been altered.';
-  throw inputError(`wrong vault password: ${keys.length > 1 ? 'none opens' : 'it does not open'} ${vault}`, at, fix);
+  const message = `wrong vault password: ${keys.length > 1 ? 'none opens' : 'it does not open'} ${vault}`;
+  throw new LockedError([{ severity: 'error', message, at, fix }]);
 }
 
 interface Envelope {
