@@ -86,7 +86,7 @@ export function findEarlyReads(play: Play, order: PlayOrder, known: (name: strin
     readsOf(step).flatMap(({ name, template }): EarlyRead[] => {
       const all = setters.get(name) ?? [];
       if (all.includes(step) || all.some((setter) => order.precedes(setter, step))) return [];
-      const racing = all.find((setter) => !order.precedes(step, setter));
+      const racing = all.find((setter) => !order.precedes(step, setter) && !order.outwards(setter).includes(step));
       const setter = racing ?? all[0];
       if (!setter || (!racing && (asksIfSet(step, name) || declared(step, name)))) return [];
       return [{ step, name, at: template.at, setter, racing: racing !== undefined }];

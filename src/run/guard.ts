@@ -37,6 +37,8 @@ export class Guard {
   }
 
   noteCutShort(player: Player): void {
+    // What a rescued failure leaves out is not missing from the work around it.
+    if (this.kind === 'rescued' && this.failed.has(player)) return;
     this.cutShort.add(player);
     this.parent?.noteCutShort(player);
   }

@@ -14,6 +14,8 @@ import type { Status } from './events.js';
 export interface Outcome {
   /** As `register` sees it. */
   readonly result: Dict;
+  /** Why it was skipped, in more words than the result has. */
+  readonly reason?: string;
   readonly diffs?: readonly Diff[];
   readonly diagnostics?: readonly Diagnostic[];
   readonly delegate?: string;
@@ -32,7 +34,7 @@ export function statusOf({ result }: Outcome): Status {
 }
 
 export function skipped(reason: string, more: Dict = {}): Outcome {
-  return { result: { changed: false, skipped: true, skip_reason: reason, ...more } };
+  return { reason, result: { changed: false, skipped: true, ...more } };
 }
 
 /** A module's result with the keys that every registered result has. */
@@ -57,11 +59,10 @@ export function outcomeOfError(error: unknown): Outcome {
     return { result: failure(error.message), diagnostics: error.diagnostics, broken: true };
   if (error instanceof ArgumentError) return { result: failure([error.message, error.fix].filter(Boolean).join('. ')) };
   if (error instanceof UnreachableError) {
-    return {
-      result: { changed: false, unreachable: true, msg: error.message },
-      broken: true,
-      cutOff: error.outcomeUnknown,
-    };
+    const msg =
+      error.message +
+      (error.outcomeUnknown ? '. Whether the task took effect is unknown, so it was not run again' : '');
+    return { result: { changed: false, unreachable: true, msg }, broken: true, cutOff: error.outcomeUnknown };
   }
   return {
     result: failure(error instanceof Error ? error.message : String(error)),

@@ -30,7 +30,7 @@ export async function execute(prepared: Prepared, settings: RunSettings): Promis
   }
   const recap = recapOf(run);
   run.emit(recap);
-  return { exitCode: exitCodeOf(recap, broken, settings), recap };
+  return { exitCode: exitCodeOf(recap, broken, run), recap };
 }
 
 /** Resolves to false if a play could not start, since something that it needs was known only then to be wrong. */
@@ -49,8 +49,7 @@ async function runPlays(run: RunState): Promise<boolean> {
       for (const { message, at, fix } of error.diagnostics) run.say('warning', message, { at, fix });
     }
   }
-  for (const host of run.unfinished)
-    if (run.hosts.get(host)?.out && hasOwnFailure(run, host)) run.unfinished.delete(host);
+  for (const host of run.unfinished) if (hasOwnFailure(run, host)) run.unfinished.delete(host);
   if (run.unfinished.size > 0) {
     const why = run.interrupt.aborted
       ? 'it was interrupted'
@@ -89,14 +88,15 @@ function recapOf(run: RunState): RecapEvent {
   };
 }
 
-function exitCodeOf(
-  { hosts, interrupted, unfinished }: RecapEvent,
-  broken: boolean,
-  { failOnChange }: RunSettings,
-): number {
+function exitCodeOf({ hosts, interrupted, unfinished }: RecapEvent, broken: boolean, run: RunState): number {
   const counts = Object.values(hosts);
   if (interrupted) return EXIT.interrupted;
   if (counts.some(({ unreachable }) => unreachable > 0)) return EXIT.unreachable;
   if (broken || unfinished.length > 0 || counts.some(({ failed }) => failed > 0)) return EXIT.failed;
-  return failOnChange && counts.some(({ changed }) => changed > 0) ? EXIT.changed : EXIT.success;
+  // A restart that is owed is drift too, though a check may not be able to say what its handler would change.
+  const owes = [...run.hosts.values()].some(({ journals }) =>
+    [...journals.values()].some(({ debts }) => debts.size > 0),
+  );
+  const drifted = owes || counts.some(({ changed }) => changed > 0);
+  return run.settings.failOnChange && drifted ? EXIT.changed : EXIT.success;
 }

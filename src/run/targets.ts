@@ -6,12 +6,15 @@ import { playName } from '../playbook/names.js';
 import { playSurroundings } from '../playbook/surroundings.js';
 import { stepsOf } from '../playbook/walk.js';
 import { toText } from '../template/text.js';
+import { availableDescriptors } from '../transport/descriptors.js';
 import { resolveRaw } from '../vars/resolve.js';
 import { checkSelfReferences } from '../vars/self-reference.js';
 import { batchesOf, inShard, ordered } from './batches.js';
 import { unlessUndefined } from './call.js';
 import type { RunSettings } from './options.js';
 import type { Loaded } from './prepare.js';
+
+const SPARE_DESCRIPTORS = 16;
 
 /** Checks that the run has hosts, and returns how each play finds its own when its turn comes. */
 export function chooseHosts(loaded: Loaded, settings: RunSettings, needsHosts: boolean): (play: Play) => string[] {
@@ -36,6 +39,7 @@ export function chooseHosts(loaded: Loaded, settings: RunSettings, needsHosts: b
   const failedAlready = problems.failed;
   let mayGrow = false;
   let found = false;
+  const planned = new Set<string>();
   const missing = new Map<string, Play>();
   for (const [index, play] of playbook.plays.entries()) {
     problems.attempt(() => {
@@ -46,6 +50,7 @@ export function chooseHosts(loaded: Loaded, settings: RunSettings, needsHosts: b
       // A later play may take its hosts from what an earlier one learns.
       const hosts = index === 0 ? check() : unlessUndefined(check);
       checkSelfReferences(resolver, hosts ?? [], playSurroundings(play));
+      for (const host of hosts ?? []) if (inShard(host, settings.shard)) planned.add(host);
       found ||= hosts === undefined || hosts.length > 0;
     });
     mayGrow ||= stepsOf(play).some(
@@ -58,6 +63,7 @@ export function chooseHosts(loaded: Loaded, settings: RunSettings, needsHosts: b
     return hostsOf;
   }
   if (failedAlready) return hostsOf;
+  checkDescriptors(planned.size, problems);
   const { limit } = settings;
   if (limit !== undefined && !mayGrow) problems.attempt(() => checkLimit(limit, inventory));
   for (const [name, { hosts }] of missing) {
@@ -80,6 +86,18 @@ export function chooseHosts(loaded: Loaded, settings: RunSettings, needsHosts: b
     problems.error('no host matches this playbook', playbook.plays[0]?.hosts.at, fix);
   }
   return hostsOf;
+}
+
+/** Each host keeps its connection for the whole run, and files are open beside them. */
+function checkDescriptors(hosts: number, problems: Problems): void {
+  const needed = hosts + SPARE_DESCRIPTORS;
+  const available = hosts > 1 ? availableDescriptors() : needed;
+  if (available >= needed) return;
+  problems.error(
+    `${hosts} hosts need ${needed} file descriptors, and only ${available} are free`,
+    undefined,
+    `Raise the limit with "ulimit -n ${2 * needed}", or split the hosts with --shard.`,
+  );
 }
 
 function nearName(name: string, inventory: Inventory): string | undefined {

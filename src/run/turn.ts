@@ -134,7 +134,7 @@ export class Turn {
     const status = statusOf(outcome);
     if (status === 'ok' || status === 'changed') return undefined;
     const { skip_reason, msg } = outcome.result;
-    const reason = (status === 'skipped' ? skip_reason : undefined) ?? msg;
+    const reason = (status === 'skipped' ? (outcome.reason ?? skip_reason) : undefined) ?? msg;
     return reason
       ? this.run.mask(Array.isArray(reason) ? reason.map(toText).join('\n') : toText(reason))
       : `the task ${status === 'skipped' ? 'had nothing to do' : status}`;

@@ -1,0 +1,53 @@
+// Installs what the tests, the lab and the benchmarks need. It runs before any dependency is there, so it uses none.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+function succeeds(command, ...args) {
+  console.error(`+ ${command} ${args.join(' ')}`);
+  return spawnSync(command, args, { cwd: root, stdio: ['inherit', 2, 2] }).status === 0;
+}
+
+/** A program's name is looked for on the PATH and in /usr/sbin. A path is taken as it is. */
+export function isInstalled(program) {
+  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin'];
+  return program.startsWith('/') ? existsSync(program) : folders.some((folder) => existsSync(join(folder, program)));
+}
+
+export function installDependencies() {
+  const { dependencies, devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const names = Object.keys({ ...dependencies, ...devDependencies });
+  if (names.every((name) => existsSync(join(root, 'node_modules', name)))) return;
+  if (!succeeds('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-dry-run', '--no-global'))
+    throw new Error('npm ci failed');
+}
+
+/** Installs the Debian package of each missing program, and returns the programs that are still missing. */
+export function installPackages(packageOf) {
+  const missing = () => Object.keys(packageOf).filter((program) => !isInstalled(program));
+  if (missing().length === 0 || !isInstalled('apt-get')) return missing();
+  // Without a terminal sudo cannot ask for a password, and must not wait for one.
+  const sudo = process.getuid() === 0 ? [] : ['sudo', ...(process.stdin.isTTY ? [] : ['-n'])];
+  const apt = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
+  succeeds(...apt, 'update');
+  const install = (...programs) =>
+    succeeds(...apt, 'install', '-y', '--no-install-recommends', ...programs.map((program) => packageOf[program]));
+  // One package that this system does not have should not keep the others out.
+  if (!install(...missing())) for (const program of missing()) install(program);
+  return missing();
+}
+
+/** The real Ansible, which the differential tests compare with: conda-forge's if micromamba is there, or Debian's. */
+export function installAnsible() {
+  const prefix = join(root, '.cache', 'ansible');
+  if (process.env.TSPLAY_ANSIBLE_BIN || existsSync(join(prefix, 'bin', 'ansible-playbook'))) return;
+  if (
+    isInstalled('micromamba') &&
+    succeeds('micromamba', 'create', '-yq', '-p', prefix, '-c', 'conda-forge', 'ansible-core=2.20')
+  )
+    return;
+  installPackages({ 'ansible-playbook': 'ansible-core' });
+}
