@@ -47,13 +47,19 @@ adopt() {
   done;
 }`;
 
-/** TERM lets traps remove temporary files. What is left after two seconds is killed, the relays aside. */
+/**
+ * The tree is frozen first, or a process forked during the scan would escape. TERM then lets traps remove temporary
+ * files. What is left after two seconds is killed, the relays aside.
+ */
 const STOP = `
 eval "depth_$$=0"; scan; trap '' USR1; descend;
+for round in 1 2 3 4 5 6 7 8; do
+  frozen=$tree; kill -STOP $tree; scan; descend; [ "$tree" != "$frozen" ] || break;
+done;
 for script in $deep; do
   eval "d=\\$depth_$script"; if [ $d = 5 ]; then adopt $script; descend; break; fi;
 done;
-kill $tree;
+kill $tree; kill -CONT $tree;
 for pause in 0.02 0.08 0.4 0.5 1; do
   [ "$deep" ] || break;
   sleep $pause || sleep 1; scan; descend;

@@ -210,6 +210,19 @@ for (const [name, available, start] of HOSTS) {
       expect(isAlive(daemon)).toBe(true);
     });
 
+    test('an abort that comes while the script is starting still ends it', async () => {
+      const duration = `30.${randomBytes(4).readUInt32BE()}`;
+      for (let round = 0; round < 5; round++) {
+        await host.run(sh`true`);
+        const stop = new AbortController();
+        const running = host.run(sh`sleep ${duration}`, { signal: stop.signal });
+        setImmediate(() => stop.abort(new Error('enough')));
+        await expect(running).rejects.toThrow('enough');
+      }
+      await host.run(sh`true`);
+      expect(commandLines().includes(duration)).toBe(false);
+    });
+
     test('aborting one probe leaves the others of its batch their answers', async () => {
       const file = join(scratch(), 'pid');
       const stop = new AbortController();

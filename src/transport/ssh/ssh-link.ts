@@ -27,7 +27,12 @@ export class SshLink implements Link {
     client.on('close', () => this.end('the host closed it'));
   }
 
-  open(command: string): Promise<Channel | undefined> {
+  async open(command: string): Promise<Channel | undefined> {
+    // sshd frees a closed channel only after the packets that came with the close, so one refusal proves nothing.
+    return (await this.exec(command)) ?? this.exec(command);
+  }
+
+  private exec(command: string): Promise<Channel | undefined> {
     return new Promise((resolve, reject) => {
       const fail = (): void => reject(new UnreachableError(this.lost ?? `${this.place} refuses to run commands`));
       if (this.lost !== undefined) return fail();
@@ -39,7 +44,7 @@ export class SshLink implements Link {
         else if (this.forwardAgent && /agent forwarding/.test(error.message)) {
           // Like OpenSSH, go on without it.
           this.forwardAgent = false;
-          resolve(this.open(command));
+          resolve(this.exec(command));
         } else if ('reason' in error && this.lost === undefined) resolve(undefined);
         else fail();
       });
