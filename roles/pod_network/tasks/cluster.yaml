@@ -1,5 +1,7 @@
 - name: Declare the built-in pod network
-  when: kubernetes_distribution == 'kubeadm' and pod_network == 'builtin' and cluster_pod_network == ''
+  when:
+    - pod_network == 'builtin' and cluster_pod_network == ''
+    - cluster_configuration.get('networking', {}).get('podSubnet', '') != ''
   skip_reason: "{{#if cluster_pod_network}}the cluster has it{{else}}the cluster is to have another{{/if}}"
   run_once: true
   delegate_to: "{{ cluster_delegate }}"
