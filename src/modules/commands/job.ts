@@ -7,6 +7,8 @@ import { type Command, commandResult, outputFields } from './outcome.js';
 import { keepTrying, knock } from './patience.js';
 
 const FORMAT = 1;
+/** A job that ended longer ago than this is deleted when the next one starts. */
+const KEPT_DAYS = 7;
 
 /** The file `job.json` in a job's folder. Beside it are stdout, stderr, pid and, once it is over, end. */
 interface JobRecord extends Command {
@@ -43,6 +45,7 @@ job=${folder}; mask=$(umask); mkdir -p "\${job%/*}" && umask 077 && mkdir "$job"
   printf %s ${JSON.stringify(record)} >"$job/job.json" && printf '%s\n' ${job.script.text} >"$job/run" &&
   cat >"$job/stdin" || exit
 umask "$mask"
+find "\${job%/*}" -name end -mtime +${KEPT_DAYS} -exec sh -c 'rm -rf "\${1%/end}"' sh {} \; 2>/dev/null
 setsid sh -c ${SUPERVISOR} tsplay-job "$job" ${limit} </dev/null >/dev/null 2>&1 &
 echo $! >"$job/pid"; printf %s "$job"`;
   const started = succeeded(await host.run(start, { stdin: job.stdin }), 'start the job');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { lines, sh } from '../../transport/script.js';
+import { temporaryIn } from '../files/temporary.js';
 import { defineModule, TaskFailure } from '../module.js';
 import { enterFolder, guardArguments, reasonNotToRun } from './execute.js';
 import { NOT_UNDER_CHECK, plainResult } from './outcome.js';
@@ -38,9 +39,9 @@ export const script = defineModule({
         // /tmp is often mounted noexec, so the home folder is tried first.
         const run = lines(
           enterFolder(args.chdir),
-          sh`folder=$(mktemp -d "\${HOME:-/tmp}/.tsplay-XXXXXXXX" 2>/dev/null || mktemp -d) || exit
-trap 'rm -rf "$folder"' EXIT; trap 'exit 143' TERM HUP PIPE
-file=$folder/${basename(file)}
+          sh`place=$HOME; [ -w "$place" ] || place=\${TMPDIR:-/tmp}`,
+          temporaryIn(sh`"$place"`),
+          sh`mkdir -m 700 "$t" || exit; file=$t/${basename(file)}
 cat >"$file" && [ $(wc -c <"$file") -eq ${bytes.length} ] && chmod 700 "$file" || exit
 (eval ${`${args.executable ?? ''} "$file"${rest}`}) </dev/null`,
         );

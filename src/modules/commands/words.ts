@@ -1,25 +1,14 @@
 import { quote, Script } from '../../transport/script.js';
+import { splitWords as split } from '../../transport/words.js';
 import { TaskFailure } from '../module.js';
 
-/** Splits text into words by the shell's rules for quotes and backslashes. No other shell syntax means anything. */
+/** A command's words, by the shell's rules for quotes and backslashes. Fails the task if one is not closed. */
 export function splitWords(text: string): string[] {
-  const piece = /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^ \t\r\n'"\\]+)/sy;
-  const words: string[] = [];
-  let word: string | undefined;
-  while (piece.lastIndex < text.length) {
-    const next = text[piece.lastIndex];
-    const match = piece.exec(text);
-    if (!match) {
-      throw new TaskFailure(next === '\\' ? 'the command ends in a backslash' : `the command has an unclosed ${next}`);
-    }
-    const [, space, single, double, escaped, plain] = match;
-    if (space === undefined) word = (word ?? '') + (single ?? escaped ?? plain ?? double?.replace(/\\(["\\])/g, '$1'));
-    else if (word !== undefined) {
-      words.push(word);
-      word = undefined;
-    }
+  try {
+    return split(text);
+  } catch (error) {
+    throw error instanceof SyntaxError ? new TaskFailure(`the command ${error.message}`) : error;
   }
-  return word === undefined ? words : [...words, word];
 }
 
 /**

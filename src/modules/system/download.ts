@@ -1,7 +1,6 @@
 import { lines, sh } from '../../transport/script.js';
 import { downloadScript, shownUrl } from '../files/http.js';
 import { hostPath } from '../files/path.js';
-import { scratchFolder } from '../files/temporary.js';
 import { type Context, type Host, succeeded } from '../module.js';
 import { perform } from './steps.js';
 
@@ -11,8 +10,9 @@ export function isUrl(text: string): boolean {
 
 /** Has the host fetch something small, such as a key, and returns it. */
 export async function fetchBytes(context: Context, url: string, validateCerts: boolean = true): Promise<Buffer> {
-  const download = downloadScript({ url, timeout: 30, validate_certs: validateCerts }, sh`"$t/body"`);
-  const output = await context.probe(lines(scratchFolder('fetchedbytes'), download, sh`cat "$t/body"`));
+  const temporary = sh`file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap 'exit 143' TERM HUP PIPE`;
+  const download = downloadScript({ url, timeout: 30, validate_certs: validateCerts }, sh`"$file"`);
+  const output = await context.probe(lines(temporary, download, sh`cat "$file"`));
   return succeeded(output, `fetch ${shownUrl(url)}`).stdout;
 }
 

@@ -64,9 +64,10 @@ export function isGlob(request: Request): boolean {
 export function matching(request: Request, debs: readonly Deb[]): Deb[] {
   const name = globPattern(request.name);
   const version = globPattern(request.version ?? '*');
-  return debs.filter(
-    (deb) => name.test(deb.name) && version.test(deb.version) && [deb.arch, undefined, 'any'].includes(request.arch),
-  );
+  const native = debs.find((deb) => deb.name === 'dpkg')?.arch;
+  const arch = request.arch ?? native;
+  const fits = (deb: Deb): boolean => arch === 'any' || deb.arch === arch || (deb.arch === 'all' && arch === native);
+  return debs.filter((deb) => name.test(deb.name) && version.test(deb.version) && fits(deb));
 }
 
 /** Whether any of its files are on the disk. After an interruption that is not the same as being installed. */

@@ -97,7 +97,10 @@ function planCreation(args: User, account: Account): Plan {
     `user ${name}`,
     given.map(([key, value]) => [key, undefined, value]),
   );
-  return step(lines(parent, sh`useradd ${options} ${defaults} ${name}`), `add the user ${name}`, diff);
+  const password = passwordLine(args, account);
+  // With `update_password: on_create` no later run would set the password, so an interruption must not part the two.
+  const add = sh`trap '' TERM HUP PIPE; useradd ${options} ${defaults} ${name} || exit`;
+  return step(lines(parent, add, password !== undefined && sh`chpasswd -e`), `add the user ${name}`, diff, password);
 }
 
 function planModification(args: User, account: Account, passwd: readonly string[]): Plan | false {
@@ -130,18 +133,23 @@ function planModification(args: User, account: Account, passwd: readonly string[
   );
 }
 
-function planPassword(args: User, { passwd, shadow }: Account): Plan | false {
+/** The line for chpasswd, if the password or its lock must change. */
+function passwordLine(args: User, { passwd, shadow }: Account): string | undefined {
   const old = shadow?.[1] ?? '!';
   const given = passwd && args.update_password === 'on_create' ? undefined : args.password;
   const bare = (hash: string): string => hash.replace(/^!+/, '');
-  const locked =
-    args.password_lock ?? (given === undefined || (passwd && bare(given) === bare(old)) ? old : given).startsWith('!');
   const hash = bare(given ?? old);
+  const staysLocked = old.startsWith('!') && hash === bare(old) && given !== '';
+  const locked = args.password_lock ?? (staysLocked || given?.startsWith('!'));
   // Unlocking an account that has no password would let anyone in, so that takes an explicit empty password.
   const next = locked || (hash === '' && given !== '' && old !== '') ? `!${hash}` : hash;
-  if (hash === bare(old) && next.startsWith('!') === old.startsWith('!')) return false;
-  const diff = settingsDiff(`user ${args.name}`, [['password', passwd && '(old)', locked ? '(locked)' : '(new)']]);
-  return step(sh`chpasswd -e`, `set the password of ${args.name}`, diff, `${args.name}:${next}\n`);
+  return hash === bare(old) && next.startsWith('!') === old.startsWith('!') ? undefined : `${args.name}:${next}\n`;
+}
+
+function planPassword(args: User, account: Account): Plan | false {
+  const line = passwordLine(args, account);
+  const diff = settingsDiff(`user ${args.name}`, [['password', '(old)', line?.includes(':!') ? '(locked)' : '(new)']]);
+  return line !== undefined && step(sh`chpasswd -e`, `set the password of ${args.name}`, diff, line);
 }
 
 function planAgeing(args: User, { shadow }: Account): Plan | false {
@@ -216,7 +224,7 @@ export const user = defineModule({
         password: password === undefined ? undefined : 'NOT_LOGGING_PASSWORD',
       },
       passwd ? planModification(args, account, passwd) : planCreation(args, account),
-      planPassword(args, account),
+      passwd && planPassword(args, account),
       planAgeing(args, account),
       passwd &&
         args.create_home &&

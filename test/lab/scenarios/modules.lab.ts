@@ -260,6 +260,13 @@ describe('accounts', () => {
     await bench.apply('user', { name: 'daemonic', system: true, create_home: false, password_lock: false });
     await bench.unchanged('user', { name: 'daemonic', create_home: false, password_lock: false });
     expect(await sh('getent shadow daemonic | cut -d: -f2')).toBe('!');
+    await sh('passwd -d daemonic');
+    await bench.converges(
+      'user',
+      { name: 'daemonic', create_home: false, password: '!' },
+      'getent shadow daemonic | cut -d: -f2',
+      '!',
+    );
   });
 
   test("keys are authorized in a file that is the user's own", async () => {

@@ -8,7 +8,7 @@ import type { Module } from '../../../src/modules/module.js';
 import { aptKey } from '../../../src/modules/system/apt-key.js';
 import { authorizedKey } from '../../../src/modules/system/authorized-key.js';
 import { cron } from '../../../src/modules/system/cron.js';
-import { parseRequest } from '../../../src/modules/system/dpkg.js';
+import { isSatisfied, parseDebs, parseRequest } from '../../../src/modules/system/dpkg.js';
 import { mount } from '../../../src/modules/system/mount.js';
 import { sysctl } from '../../../src/modules/system/sysctl.js';
 import { yumRepository } from '../../../src/modules/system/yum-repository.js';
@@ -86,6 +86,14 @@ test.each(['vim-', '-oAPT::x=1', '?installed', '~i', 'a b', 'vim=1-', ''])(
     expect(() => parseRequest(name)).toThrow('is not a package');
   },
 );
+
+test("a package of another architecture does not stand in for the host's own", () => {
+  const debs = parseDebs(
+    ['dpkg\tamd64', 'lib\ti386', 'data\tall'].map((start) => `${start}\t1\tinstall ok installed\t\t\n`).join(''),
+  );
+  const names = ['lib', 'lib:i386', 'data', 'data:amd64', 'data=2'];
+  expect(names.filter((name) => isSatisfied(parseRequest(name), debs, ''))).toEqual(['lib:i386', 'data', 'data:amd64']);
+});
 
 describe('authorized_key', () => {
   const user = userInfo().username;
