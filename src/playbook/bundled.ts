@@ -10,6 +10,10 @@ function findRoot(folder: string): string {
   return found ? folder : findRoot(dirname(folder));
 }
 
+export function isBundled(file: string): boolean {
+  return ['playbooks', 'roles'].some((folder) => resolve(file).startsWith(join(packageRoot, folder, '/')));
+}
+
 export function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }

@@ -11,7 +11,7 @@ import type { Layer, Raw } from '../vars/layer.js';
 import type { Loader } from '../vars/loader.js';
 import { resolveRaw } from '../vars/resolve.js';
 import type { Resolver } from '../vars/resolver.js';
-import { findPlaybook, packageRoot } from './bundled.js';
+import { findPlaybook, isBundled, packageRoot } from './bundled.js';
 import type { LoadContext } from './context.js';
 import { expectList, Fields, isStatic } from './fields.js';
 import { Library } from './library.js';
@@ -94,12 +94,11 @@ function playContext(file: string, vars: readonly Layer[], loading: Loading): Lo
   const bundled = join(packageRoot, 'roles');
   const near = [join(folder, 'roles'), folder, join(folder, '..', 'roles')];
   const own = [...(loading.roleFolders ?? []), resolve('roles')];
-  const isBundled = folder === join(packageRoot, 'playbooks');
   const publicRoles: Role[] = [];
   return {
     loader: loading.loader,
     library: loading.library,
-    roleFolders: isBundled ? [...own, bundled] : [...near.slice(0, 1), ...own, ...near.slice(1), bundled],
+    roleFolders: isBundled(file) ? [...own, bundled] : [...near.slice(0, 1), ...own, ...near.slice(1), bundled],
     handlers: [],
     publicRoles,
     tasks: loading.tasks,

@@ -7,6 +7,7 @@ import { type Dict, isDict, own } from '../document/value.js';
 import { toValue } from '../document/yaml.js';
 import { toText } from '../template/text.js';
 import type { Layer } from '../vars/layer.js';
+import { isBundled, packageRoot } from './bundled.js';
 import type { LoadContext } from './context.js';
 import { Fields, isEmpty } from './fields.js';
 import type { Block, Handler, Role, Settings, Step } from './model.js';
@@ -175,6 +176,14 @@ function findRole(use: RoleUse, parent: Settings, context: LoadContext): string 
   const found = folders
     .map((folder) => resolve(folder, use.name))
     .find((path) => parts.some((part) => isFolder(join(path, part))));
+  const bundled = join(packageRoot, 'roles', use.name);
+  if (found !== undefined && found !== bundled && isBundled(use.at.file) && isFolder(bundled)) {
+    context.loader.problems.warn(
+      `${found} is used instead of the bundled role "${use.name}"`,
+      use.at,
+      'Rename it if that is not meant.',
+    );
+  }
   if (found !== undefined) return found;
   const near = didYouMean(
     use.name,

@@ -1,0 +1,87 @@
+// 10 hosts x 30 tasks beside ansible-core, Mitogen and bare ssh2: npm run bench -- peers [RUNS OF EACH ANSIBLE]
+import { execFileSync, spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { installPackages } from '../scripts/install.js';
+import { ansibleBin } from '../test/support/ansible.js';
+import { startSshd } from '../test/support/sshd.js';
+import { folderWith, measure, median, peak, ratio, repeat, type Sample, spread, TSPLAY, table } from './measure.js';
+import { workload } from './workload.js';
+
+const HOSTS = 10;
+const OWN_RUNS = 7;
+const peerRuns = Number(process.argv[2] ?? 3);
+const MITOGEN = '/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy';
+
+const missing = installPackages({ '/usr/bin/ansible-playbook': 'ansible-core', [MITOGEN]: 'ansible-mitogen' });
+if (missing.length > 0) throw new Error(`the peers could not be installed: ${missing.join(', ')}`);
+
+const sshd = await startSshd({ hosts: HOSTS });
+const work = workload(Array.from({ length: HOSTS }, (_, index) => sshd.hostVars(index + 1)));
+const sockets = folderWith();
+const ansibleEnv = {
+  ANSIBLE_PIPELINING: '1',
+  ANSIBLE_SSH_ARGS: '-o ControlMaster=auto -o ControlPersist=300s',
+  ANSIBLE_SSH_CONTROL_PATH_DIR: sockets,
+  ANSIBLE_REMOTE_TMP: folderWith(),
+  LC_ALL: 'C.UTF-8',
+};
+const versionOf = (program: string): string | undefined =>
+  /core ([\d.]+)/.exec(
+    execFileSync('sh', ['-c', '"$0" --version </dev/null 2>&1 | cat', program], { encoding: 'utf8' }),
+  )?.[1];
+
+const core = ansibleBin('ansible-playbook');
+const tools = [
+  { name: 'tsplay, Handlebars', argv: [...TSPLAY, 'run'], env: {}, runs: OWN_RUNS },
+  { name: 'tsplay, Jinja', argv: [...TSPLAY, 'run', '--templating', 'jinja'], env: {}, runs: OWN_RUNS },
+  { name: `ansible-core ${versionOf(core)}`, argv: [core], env: ansibleEnv, runs: peerRuns },
+  {
+    name: `ansible-core ${versionOf('/usr/bin/ansible-playbook')} with Mitogen`,
+    argv: ['/usr/bin/ansible-playbook'],
+    env: { ...ansibleEnv, ANSIBLE_STRATEGY_PLUGINS: MITOGEN, ANSIBLE_STRATEGY: 'mitogen_linear' },
+    runs: peerRuns,
+  },
+].filter(({ runs }) => runs > 0);
+
+try {
+  const results: { name: string; first: Sample[]; converged: Sample[] }[] = [];
+  const left = new Set<string>();
+  for (const { name, argv, env, runs } of tools) {
+    const run = async (): Promise<Sample> => {
+      const sample = await measure([...argv, ...work.args], { cwd: work.cwd, env });
+      if (left.add(work.fingerprint()).size > 1) throw new Error(`${name} left other files than the tool before it`);
+      return sample;
+    };
+    const first = await repeat(runs, () => {
+      work.wipe();
+      return run();
+    });
+    results.push({ name, first, converged: await repeat(runs, run) });
+  }
+  const floorScript = fileURLToPath(new URL('floor.js', import.meta.url));
+  const floor = await repeat(OWN_RUNS, () =>
+    measure([process.execPath, floorScript, 'inventory.yaml', work.out, '30'], { cwd: work.cwd }),
+  );
+  const [own] = results;
+  const versus = (samples: Sample[], base: Sample[]): string => ratio(median(samples), median(base));
+  table(
+    ['tool', 'converged, s', 'to tsplay', 'first run, s', 'to tsplay', 'largest process, MB'],
+    [
+      ...results.map(({ name, first, converged }) => [
+        name,
+        spread(converged),
+        versus(converged, own.converged),
+        spread(first),
+        versus(first, own.first),
+        peak([...first, ...converged]),
+      ]),
+      ['bare ssh2', spread(floor), versus(floor, own.converged), '', '', peak(floor)],
+    ],
+  );
+  console.log('\nEvery tool left the same files.');
+} finally {
+  for (const socket of readdirSync(sockets)) spawnSync('ssh', ['-S', join(sockets, socket), '-O', 'exit', '127.0.1.1']);
+  await sshd.stop();
+}
