@@ -5,7 +5,6 @@ import {
   createReadStream,
   lstatSync,
   mkdirSync,
-  mkdtempSync,
   readdirSync,
   readlinkSync,
   rmSync,
@@ -19,6 +18,7 @@ import { TaskFailure } from '../module.js';
 import type { Content } from './content.js';
 import type { Kind } from './inspect.js';
 import { octal } from './mode.js';
+import { controllerTemporary } from './temporary.js';
 
 export interface Selection {
   readonly include: readonly string[];
@@ -76,7 +76,8 @@ export function controllerMembers(content: Content, name: string, selection: Sel
 }
 
 async function unpack({ from }: Content, name: string, selection: Selection): Promise<Member[]> {
-  const scratch = mkdtempSync(join(tmpdir(), 'tsplay-archive-'));
+  const scratch = controllerTemporary(tmpdir());
+  mkdirSync(scratch, 0o700);
   const tree = join(scratch, 'tree');
   try {
     mkdirSync(tree);

@@ -2,6 +2,7 @@ import type { Value } from '../../document/value.js';
 import { lines, type Script, sh } from '../../transport/script.js';
 import type { ArgumentSpec } from '../arguments.js';
 import type { Diff, Result } from '../module.js';
+import { flagChange } from './flags.js';
 import { type Found, isName, type Stat } from './inspect.js';
 import { checkMode, octal, parseMode } from './mode.js';
 
@@ -23,6 +24,8 @@ export interface Attributes {
   readonly serole?: string;
   readonly setype?: string;
   readonly selevel?: string;
+  /** Flags of chattr. */
+  readonly attributes?: string;
 }
 
 /** What must be done to give an existing file its attributes. */
@@ -32,7 +35,7 @@ export interface Adjustment {
   readonly diff: Diff;
 }
 
-type Existing = Pick<Found, 'target' | 'umask' | 'uid' | 'gid' | 'label'> & { readonly stat: Stat };
+type Existing = Pick<Found, 'target' | 'umask' | 'uid' | 'gid' | 'label' | 'flags'> & { readonly stat: Stat };
 
 const LABEL_PARTS = [
   ['seuser', '-u'],
@@ -63,11 +66,20 @@ export function adjustment(wanted: Attributes, found: Existing): Adjustment | un
     const [before, after] = [label?.[index], wanted[name]];
     if (before !== undefined && after && after !== '_default' && after !== before) changes.push([name, before, after]);
   });
+  const flags = flagChange(wanted.attributes, found.flags);
+  if (flags) changes.push(['attributes', found.flags ?? '', flags.after]);
   if (changes.length === 0) return undefined;
   const side = (index: 1 | 2): string => changes.map((change) => `${change[0]}: ${change[index]}\n`).join('');
   return {
     // The mode comes after the owner, because chown clears the setuid bit.
-    script: (file) => lines(chown(file, { owner, group }), setMode && chmod(file, mode), chcon(file, wanted)),
+    script: (file) =>
+      lines(
+        flags?.clear(file),
+        chown(file, { owner, group }),
+        setMode && (mode !== stat.mode || !!(owner || group)) && chmod(file, mode),
+        chcon(file, wanted),
+        flags?.set(file),
+      ),
     diff: { path: found.target, before: side(1), after: side(2) },
   };
 }

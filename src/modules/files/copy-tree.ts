@@ -57,7 +57,8 @@ export async function planTreeCopy(
   context: Context,
   from: { folder: string } | (RemoteTree & { root: string }),
 ): Promise<Plan> {
-  if (given.checksum) throw new TaskFailure('checksum is for a single file, and src is a folder');
+  const single = (['checksum', 'attributes'] as const).find((name) => given[name]);
+  if (single) throw new TaskFailure(`${single} is for a single file, and src is a folder`);
   if (!('folder' in from)) return compare(given, context, remoteItems(given, from), from.top, from.existing);
   const items: Item[] = [];
   await walk(given, context, from.folder, '', [], items);

@@ -6,7 +6,7 @@ import type { Found } from './inspect.js';
 /** The old and new text of a file, or a line on each where the text cannot or must not be shown. */
 export function contentDiff(found: Pick<Found, 'path' | 'stat' | 'bytes'>, content: Content | undefined): Diff {
   const { path, stat } = found;
-  const before = stat?.kind === 'file' ? found.bytes : Buffer.alloc(0);
+  const before = found.bytes ?? (stat?.kind === 'file' ? undefined : Buffer.alloc(0));
   const after = content ? content.from : Buffer.alloc(0);
   const hidden = (why: string): Diff => ({
     path,

@@ -27,7 +27,7 @@ const ATTEMPTS = 20;
  * unless `follow` is false.
  */
 export async function planEdit(context: Context, destination: EditedFile, edit: Edit): Promise<Plan> {
-  const question: Question = { follow: true, ...destination, read: EDIT_LIMIT };
+  const question: Question = { follow: true, ...destination, read: EDIT_LIMIT + 1 };
   const decide = (found: Found): Plan => decideEdit(context, destination, found, edit);
   const plan = decide(await inspect(context, question));
   const { apply } = plan;
@@ -53,7 +53,7 @@ export async function planEdit(context: Context, destination: EditedFile, edit: 
 function decideEdit(context: Context, destination: EditedFile, found: Found, edit: Edit): Plan {
   const { path, stat, bytes } = found;
   if (stat && !bytes) throw new TaskFailure(`${path} is a ${stat.kind}, not a regular file`, { rc: 256 });
-  if (stat && stat.size > EDIT_LIMIT) throw new TaskFailure(`${path} is over 30 MB, the most that can be edited`);
+  if (bytes && bytes.length > EDIT_LIMIT) throw new TaskFailure(`${path} is over 30 MB, the most that can be edited`);
   const { decode, encode } = codec(destination.encoding);
   const before = bytes && decode(bytes);
   const edited = edit(before);
@@ -82,7 +82,9 @@ function decideEdit(context: Context, destination: EditedFile, found: Found, edi
 
 /** Locks the folder, where flock exists, so that no other edit comes between this check and the rename. */
 function unchangedSince({ bytes }: Found): Script {
-  const unchanged = bytes ? sh`[ "$(sha256sum <"$p")" = ${`${digest('sha256', bytes)}  -`} ]` : sh`[ ! -e "$p" ]`;
+  const unchanged = bytes
+    ? sh`[ "$(cat "$p" 2>/dev/null | sha256sum)" = ${`${digest('sha256', bytes)}  -`} ]`
+    : sh`[ ! -e "$p" ]`;
   return sh`case $p in */*) d=\${p%/*}/;; *) d=.;; esac
 if [ -r "$d" ]; then exec 9<"$d"; flock -n 9 2>/dev/null || timeout 10 flock 9 2>/dev/null; fi
 ${unchanged} || exit ${OVERTAKEN}`;

@@ -1,14 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
-import {
-  chmodSync,
-  createWriteStream,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, createWriteStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, posix, resolve, sep } from 'node:path';
 import { Transform } from 'node:stream';
 import { finished } from 'node:stream/promises';
@@ -16,6 +7,7 @@ import { sh } from '../../transport/script.js';
 import { type Context, defineModule, type Host, succeeded, TaskFailure } from '../module.js';
 import { controllerFile } from './content.js';
 import { inspect } from './inspect.js';
+import { controllerTemporary } from './temporary.js';
 
 export const fetch = defineModule({
   name: 'fetch',
@@ -90,8 +82,7 @@ async function receive(
 ): Promise<string> {
   const folder = dirname(dest);
   mkdirSync(folder, { recursive: true });
-  sweep(folder);
-  const temporary = join(folder, `.tsplay-${process.pid}-${randomBytes(6).toString('hex')}`);
+  const temporary = controllerTemporary(folder);
   const hash = createHash('sha1');
   let received = 0;
   const sink = new Transform({
@@ -120,18 +111,5 @@ async function receive(
     return sum;
   } finally {
     rmSync(temporary, { force: true });
-  }
-}
-
-/** Removes the temporary files of runs that were killed. */
-function sweep(folder: string): void {
-  for (const name of readdirSync(folder)) {
-    const pid = /^\.tsplay-(\d+)-[\da-f]{12}$/.exec(name)?.[1];
-    try {
-      if (pid) process.kill(Number(pid), 0);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ESRCH')
-        rmSync(join(folder, name), { recursive: true, force: true });
-    }
   }
 }

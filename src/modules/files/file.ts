@@ -4,6 +4,7 @@ import type { Arguments } from '../arguments.js';
 import { type Context, type Diff, defineModule, type Plan, succeeded, TaskFailure } from '../module.js';
 import { adjustment, attributeArguments, describe, finalMode, setAttributes } from './attributes.js';
 import { stateDiff } from './diff.js';
+import { flagChange, flagsArgument } from './flags.js';
 import { type Found, inspect, parseStat, STAT_FORMAT } from './inspect.js';
 import { planHardLink, planSymlink } from './link.js';
 import { sampleTree, treeAdjustment } from './recurse.js';
@@ -32,6 +33,7 @@ const args = {
   access_time: { type: 'str', description: 'A time, `now` or `preserve`. The default is `now` for `touch`.' },
   access_time_format: TIME_FORMAT,
   ...attributeArguments,
+  attributes: flagsArgument,
 } as const;
 
 type FileArguments = Arguments<typeof args>;
@@ -45,10 +47,12 @@ export const file = defineModule({
     const state = given.state ?? (given.recurse ? 'directory' : undefined);
     if (given.recurse && state !== 'directory')
       throw new TaskFailure("recurse option requires state to be 'directory'");
-    if (state === 'link' || state === 'hard' || (given.src !== undefined && state === undefined)) {
-      if ([given.modification_time, given.access_time].some((time) => time !== undefined && time !== 'preserve')) {
-        throw new TaskFailure('the times of a link cannot be set: set those of what it points to in another task');
-      }
+    const isLink = state === 'link' || state === 'hard';
+    if (isLink && [given.modification_time, given.access_time].some((time) => time && time !== 'preserve')) {
+      throw new TaskFailure('the times of a link cannot be set: set those of what it points to in another task');
+    }
+    if (given.attributes && (isLink || given.recurse)) {
+      throw new TaskFailure('attributes is for a single file or folder, not for links or with recurse');
     }
     if (state === 'link') return planSymlink(given, context);
     if (state === 'hard') return planHardLink(given, context);
@@ -98,6 +102,8 @@ async function planPresent(
     );
     if (stat) diffs.push({ path, before: `${name}: ${stat[name]}\n`, after: `${name}: ${time.seconds ?? 'now'}\n` });
   }
+  const flags = !stat && flagChange(given.attributes)?.set(target);
+  if (flags) steps.push(flags);
   if (steps.length === 0) return { result: { ...result, changed: false } };
   return {
     result: { ...result, changed: true },

@@ -37,6 +37,8 @@ export interface Question {
   /** Names to look up, if the file is not already shown under them. */
   readonly owner?: string;
   readonly group?: string;
+  /** If set, get the flags that `lsattr` shows. */
+  readonly attributes?: string;
 }
 
 /** What is at one path on the host. */
@@ -56,6 +58,7 @@ export interface Found {
   readonly gid?: number;
   /** The SELinux context, where there is one. */
   readonly label?: string;
+  readonly flags?: string;
   readonly sum?: string;
   readonly bytes?: Buffer;
 }
@@ -66,6 +69,10 @@ export type Algorithm = (typeof ALGORITHMS)[number];
 export function sumProgram(algorithm: Algorithm = 'sha256'): Script {
   return sh`${algorithm}sum`;
 }
+
+/** OpenSSL uses the processor's SHA instructions, and is several times faster than most builds of sha256sum. */
+export const FAST_SHA256 = sh`if openssl dgst -sha256 -r </dev/null >/dev/null 2>&1; then openssl dgst -sha256 -r; else sha256sum; fi`;
+const WORTH_OPENSSL = 4 * 1024 * 1024;
 
 export const STAT_FORMAT = '%s:%f:%u:%g:%i:%d:%h:%X:%Y:%Z:%U:%G:';
 
@@ -98,6 +105,8 @@ export async function inspect(context: Context, question: Question): Promise<Fou
 /** Prints NUL-ended fields and then the content. For an existing file it forks `stat`, and one reader if asked. */
 export function inspectScript(question: Question): Script {
   const { path, nameInFolder, follow, sum, read, owner, group } = question;
+  const large = typeof sum === 'number' && sum > WORTH_OPENSSL && !question.algorithm;
+  const hasher = large ? FAST_SHA256 : sumProgram(question.algorithm);
   const intoFolder = path.endsWith('/') ? sh`true` : sh`[ -d "$p" ]`;
   return lines(
     sh`p=${hostPath(withoutTrailingSlash(path))} s= m=`,
@@ -116,16 +125,19 @@ printf '\0%s\0%s\0%s\0' "$p" "$s" "$m"; umask; printf '\0'`,
     sh`printf '\0'; [ -z "$s" ] || [ ! -e /sys/fs/selinux/enforce ] || stat -c %C "$p" 2>/dev/null; printf '\0'`,
     sum !== undefined &&
       sum !== false &&
-      sh`case $s in ${sum === true ? sh`?` : sh`${sum}:`}*) [ ! -f "$p" ] || [ ! -r "$p" ] || ${sumProgram(question.algorithm)} <"$p" || exit;; esac`,
+      sh`case $s in ${sum === true ? sh`?` : sh`${sum}:`}*) [ ! -f "$p" ] || [ ! -r "$p" ] || ${hasher} <"$p" || exit;; esac`,
+    sh`printf '\0'`,
+    !!question.attributes && sh`[ -z "$s" ] || lsattr -d "$p" || exit`,
     sh`printf '\0'`,
     read !== undefined && sh`[ ! -f "$p" ] || head -c ${read} "$p"`,
   );
 }
 
 export function parseFound(question: Question, output: Output): Found {
-  const { fields, rest } = splitFields(succeeded(output, `read ${question.path}`).stdout, 10);
-  const [path = '', link, target = '', line, firstMissing, umask = '', uid, gid, label, sum] = fields;
+  const { fields, rest } = splitFields(succeeded(output, `read ${question.path}`).stdout, 11);
+  const [path = '', link, target = '', line, firstMissing, umask = '', uid, gid, label, sum, flags] = fields;
   const stat = line ? parseStat(line) : undefined;
+  const readable = stat?.kind === 'file' || (stat?.kind === 'link' && !question.follow);
   return {
     path,
     target,
@@ -136,8 +148,9 @@ export function parseFound(question: Question, output: Output): Found {
     uid: uid?.trim() ? Number(uid) : undefined,
     gid: gid?.trim() ? Number(gid) : undefined,
     label: label?.includes(':') ? label.trim() : undefined,
+    flags: flags?.split(' ')[0]?.replaceAll('-', ''),
     sum: sum?.split(' ')[0] || undefined,
-    bytes: question.read !== undefined && stat?.kind === 'file' ? rest : undefined,
+    bytes: question.read !== undefined && readable ? rest : undefined,
   };
 }
 

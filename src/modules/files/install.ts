@@ -5,7 +5,8 @@ import { ArgumentError } from '../arguments.js';
 import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
 import { type Content, readChunks } from './content.js';
-import { type Found, parseStat, STAT_FORMAT } from './inspect.js';
+import { flagChange } from './flags.js';
+import { FAST_SHA256, type Found, parseStat, STAT_FORMAT } from './inspect.js';
 import { temporaryIn } from './temporary.js';
 
 export interface InstallOptions extends Attributes {
@@ -15,7 +16,7 @@ export interface InstallOptions extends Attributes {
   readonly unsafe_writes?: boolean;
 }
 
-type Place = Pick<Found, 'target' | 'stat' | 'umask' | 'label'>;
+type Place = Pick<Found, 'target' | 'stat' | 'umask' | 'label' | 'flags'>;
 
 const REJECTED = 97;
 
@@ -26,6 +27,7 @@ const REJECTED = 97;
 export function installScript(place: Place, options: InstallOptions, fill: Script, guard?: Script): Script {
   const { target, umask } = place;
   const old = place.stat?.kind === 'file' ? place.stat : undefined;
+  const replacesLink = place.stat?.kind === 'link';
   const move = sh`mv -f "$t" "$p"`;
   return lines(
     sh`p=${target} b=`,
@@ -35,20 +37,25 @@ export function installScript(place: Place, options: InstallOptions, fill: Scrip
     fill,
     old && keepAttributes(old.uid, old.gid),
     place.label !== undefined && sh`chcon ${place.label} "$t" 2>/dev/null`,
+    // A file that takes a link's place is no more open than the one that the link led to.
+    replacesLink && sh`[ ! -f "$p" ] || chown "$(stat -L -c %u:%g "$p")" "$t" 2>/dev/null`,
     setAttributes(sh`"$t"`, options, finalMode(options, umask, false, old)),
+    replacesLink && options.mode === undefined && sh`[ ! -f "$p" ] || chmod "$(stat -L -c %a "$p")" "$t" || exit`,
     !!options.validate && sh`${validateCommand(options.validate)} </dev/null >&2 || { echo $?; exit ${REJECTED}; }`,
     // Without this, a power cut could leave the new name on an empty file.
     sh`sync "$t" || exit`,
     guard,
+    flagChange(options.attributes, place.flags)?.clear(sh`"$p"`),
     options.backup &&
       old &&
       sh`b=$p.$$.$(date +%Y-%m-%d@%H:%M:%S)~; while [ -e "$b" ]; do b=$b~; done
 cp -p "$p" "$b" || { rm -f "$b"; exit 1; }`,
     // Given a link to a folder, mv would move the file into that folder.
-    place.stat?.kind === 'link' && sh`[ ! -d "$p" ] || rm -f "$p" || exit`,
+    replacesLink && sh`[ ! -d "$p" ] || rm -f "$p" || exit`,
     options.unsafe_writes ? sh`${move} 2>/dev/null || cat "$t" >"$p" || exit` : sh`${move} || exit`,
     !old && sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon "$p" 2>/dev/null`,
     !old && chcon(sh`"$p"`, options),
+    flagChange(options.attributes)?.set(sh`"$p"`),
     sh`printf '%s\0' "$b"; stat -c ${STAT_FORMAT} "$p"`,
   );
 }
@@ -80,7 +87,11 @@ export function validateCommand(command: string): Script {
 
 /** The `fill` that takes `content` from standard input. Input that was cut short has another sum. */
 export function receive(content: Content, file: Script = sh`"$t"`): Script {
-  return sh`cat >${file} && s=$(sha256sum <${file}) || exit
+  // A large file is hashed as it arrives. If it cannot be written, the extra line spoils the sum.
+  const save = Buffer.isBuffer(content.from)
+    ? sh`cat >${file} && s=$(sha256sum <${file})`
+    : sh`s=$({ tee ${file} || echo; } | ${FAST_SHA256})`;
+  return sh`${save} || exit
 case $s in ${content.sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
 }
 

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { lines, type Script, sh } from '../../transport/script.js';
 
 /**
@@ -33,4 +35,25 @@ export function scratchFolder(token?: string): Script {
     temporaryIn(sh`"$w"`, '', token),
     sh`mkdir -m 700 "$t" || exit`,
   );
+}
+
+/** An unused name in a folder of the controller. What killed runs left there is removed first. */
+export function controllerTemporary(folder: string): string {
+  for (const name of readdirSync(folder)) {
+    const pid = /^\.tsplay-(\d+)-[\da-f]{12}$/.exec(name)?.[1];
+    try {
+      if (pid && !isRunning(Number(pid))) rmSync(join(folder, name), { recursive: true, force: true });
+    } catch {
+      // It is another user's.
+    }
+  }
+  return join(folder, `.tsplay-${process.pid}-${randomBytes(6).toString('hex')}`);
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
 }

@@ -3,7 +3,7 @@ import type { Arguments } from '../arguments.js';
 import { type Context, defineModule, type Plan, succeeded, TaskFailure } from '../module.js';
 import { controllerMembers, extractScript, type Member, restoreZipModes } from './archive.js';
 import { adjustment, attributeArguments, chcon, describe, finalMode } from './attributes.js';
-import { controllerFile, digest } from './content.js';
+import { controllerFile } from './content.js';
 import { localSource } from './copy.js';
 import { downloadScript, shownUrl } from './http.js';
 import { type Found, inspect } from './inspect.js';
@@ -53,6 +53,8 @@ export const unarchive = defineModule({
     ['include', 'exclude'],
   ],
   sources: (given) => (given.copy === undefined && given.creates === undefined ? localSource(given) : []),
+  // Comparing may unpack or download a whole archive, which is too much to do on a guess.
+  volatile: true,
   async plan(given, context) {
     const { creates } = given;
     const probeDest = (): Promise<Found> => inspect(context, { ...given, path: given.dest, follow: true });
@@ -117,7 +119,7 @@ function hostSource(given: UnarchiveArguments, context: Context): Source {
     : sh`a=${hostPath(given.src)}; case $a in /*) ;; *) a=$PWD/$a;; esac
 [ -f "$a" ] || { printf "Source '%s' does not exist" "$a" >&2; exit 1; }`;
   const list = lines(
-    scratchFolder(digest('sha1', Buffer.from(obtain.text)).slice(0, 12)),
+    scratchFolder(),
     obtain,
     sh`mkdir "$t/tree" || exit; o=$(cd -P ${hostPath(given.dest)} 2>/dev/null && pwd) || o=$t/none`,
     extractScript(sh`"$a"`, sh`"$t/tree"`, given),

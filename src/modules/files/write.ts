@@ -6,11 +6,13 @@ import { type Context, type Plan, type Result, succeeded, TaskFailure } from '..
 import { type Attributes, adjustment, attributeArguments, describe, finalMode, setAttributes } from './attributes.js';
 import { type Content, contentOf, SMALL_FILE } from './content.js';
 import { contentDiff, stateDiff } from './diff.js';
+import { flagsArgument } from './flags.js';
 import { type Found, inspect, parseStat, STAT_FORMAT } from './inspect.js';
 import { type InstallOptions, inputOf, installed, installScript, receive, validateCommand } from './install.js';
 
 export const writeArguments = {
   ...attributeArguments,
+  attributes: flagsArgument,
   backup: { type: 'bool', default: false, description: 'Keep the old file under a name with the date in it.' },
   validate: {
     type: 'str',

@@ -93,7 +93,7 @@ describe.each(HOSTS)('copy with $name utilities', ({ run, converge }) => {
   });
 
   it('streams a large file', async () => {
-    const bytes = randomBytes(1_500_000);
+    const bytes = randomBytes(5_000_000);
     const [from, d] = [folder({ big: bytes }), folder()];
     await converge(d, copy, { src: `${from}/big`, dest: d });
     expect(readFileSync(`${d}/big`).equals(bytes)).toBe(true);

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Dict } from '../../../src/document/value.js';
 import { blockinfile } from '../../../src/modules/files/blockinfile.js';
@@ -24,6 +24,10 @@ describe('files as people save them', () => {
     );
     expect(await edited('[s]\r\na = 1\r\n', iniFile, { section: 's', option: 'a', value: 2 })).toBe('[s]\r\na = 2\r\n');
     expect(await edited('a=1\r\nb=2\r\n', replace, { regexp: '^a=1.*$', replace: 'a=3' })).toBe('a=3\r\nb=2\r\n');
+  });
+
+  it('shows the CR to a pattern that asks for it', async () => {
+    expect(await edited('a\r\nb\r\n', replace, { regexp: '\\r$' })).toBe('a\nb\n');
   });
 
   it('keeps bytes that are not UTF-8', async () => {
@@ -81,6 +85,14 @@ it('names the argument with a bad regular expression', async () => {
 });
 
 describe('ini_file', () => {
+  it('replaces a link with a file as private as the one that it led to', async () => {
+    const d = folder({ real: 'a = 1\n' });
+    chmodSync(`${d}/real`, 0o600);
+    symlinkSync('real', `${d}/link`);
+    await gnu.converge(d, iniFile, { path: `${d}/link`, option: 'b', value: 2 });
+    expect(tree(d)).toEqual({ real: '600 a = 1\n', link: '600 a = 1\nb = 2\n' });
+  });
+
   const text = 'top = 1\n\n[a]\n#x = 0\ny=1\ny=2\n\n# about b\n[b]\nx = 5\n';
 
   it.each<[string, Dict, string]>([

@@ -1,12 +1,14 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, mkdirSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Dict } from '../../../src/document/value.js';
+import { copy } from '../../../src/modules/files/copy.js';
 import { file } from '../../../src/modules/files/file.js';
 import { find } from '../../../src/modules/files/find.js';
 import { parseMode } from '../../../src/modules/files/mode.js';
 import { stat } from '../../../src/modules/files/stat.js';
 import { tempfile } from '../../../src/modules/files/tempfile.js';
-import { folder, HOSTS, isRoot, ordinary, tree } from './hosts.js';
+import { folder, gnu, HOSTS, isRoot, ordinary, tree } from './hosts.js';
 
 describe.each(HOSTS)('with $name utilities', ({ run, converge }) => {
   it('file gives every folder that it makes the mode, and can clear setgid', async () => {
@@ -116,6 +118,20 @@ it('does not take a path that it may not look at for a missing one', async () =>
     /Permission denied/,
   );
   expect((await ordinary.run(stat, { path: `${d}/closed/a` })).result.msg).toMatch(/Permission denied/);
+});
+
+// Not every file system has flags.
+it.skipIf(spawnSync('chattr', ['+A', folder()]).status !== 0)('sets and clears flags', async () => {
+  const d = folder({ a: '' });
+  const flags = async (name: string) =>
+    ((await gnu.run(stat, { path: `${d}/${name}` })).result.stat as Dict).attributes;
+  await gnu.converge(d, file, { path: `${d}/a`, attributes: '+Ad' });
+  await gnu.converge(d, file, { path: `${d}/a`, attributes: '-A' });
+  await gnu.converge(d, copy, { dest: `${d}/b`, content: '', attributes: 'd' });
+  for (const name of ['a', 'b']) {
+    expect(await flags(name)).toContain('nodump');
+    expect(await flags(name)).not.toContain('noatime');
+  }
 });
 
 describe('modes', () => {

@@ -25,6 +25,13 @@ describe('the old file stays whole and nothing is left', () => {
     expect(tree(d)).toEqual({ a: '644 old' });
   });
 
+  it('when a stream meets a full disk', async () => {
+    const full = testHost('full', (script) => sh`trap '' XFSZ; ulimit -f 8; ${script}`);
+    const [from, d] = [folder({ big: randomBytes(300_000) }), folder({ a: 'old' })];
+    expect((await full.run(copy, { src: `${from}/big`, dest: `${d}/a` })).result.msg).toMatch(/File too large/);
+    expect(tree(d)).toEqual({ a: '644 old' });
+  });
+
   it('in a read-only folder', async () => {
     const d = folder({ a: 'old' });
     chmodSync(`${d}/a`, 0o666);
