@@ -1,4 +1,5 @@
 # Sets etcd_process: {running, version, flags, env}, where env leaves out what systemd adds and bootstrap.env.
+# Sets etcd_drift: how that differs from what is declared, in words. Values stay out, as one may be a secret.
 - name: Read the version and environment of the process
   script: process.sh
   check_mode: false
@@ -23,3 +24,8 @@
       flags: "{{ report.flags }}"
       env: >-
         {{ expr "dict(entries | map('split', '=', 1) | rejectattr(0, 'in', (inherited + etcd_env_ignored) | difference(ours)) | list)" }}
+
+- name: Compare it with what is declared
+  set_fact:
+    etcd_drift: >-
+      {{ expr "lookup('template', 'drift.txt.hbs').splitlines() | map('trim') | select | list" }}

@@ -1,7 +1,3 @@
-# How the running process differs from what is declared, in words. Values stay out, as one may be a secret.
-etcd_drift: >-
-  {{ expr "lookup('template', 'drift.txt.hbs').splitlines() | select | list" }}
-
 # It was to found the cluster with the others, and has not started yet.
 etcd_is_founder: >-
   {{ expr "not etcd_self.has_data and (not etcd_data_hosts or (etcd_self.bootstrap == 'new' and (etcd_entry != {} or not etcd_members)))" }}

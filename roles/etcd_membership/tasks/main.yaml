@@ -4,7 +4,8 @@
   block:
     - name: Stop if the hosts and the cluster disagree
       vars:
-        problems: '{{ trim (lookup "template" "problems.txt.hbs") }}'
+        problems: >-
+          {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | map('trim') | select | join('\n')" }}
       assert: { that: not problems, fail_msg: "{{ problems }}", quiet: true }
 
     - name: Point out members that are not in the inventory

@@ -1,6 +1,7 @@
 - name: Stop if the change is not safe
   vars:
-    problems: '{{ trim (lookup "template" "problems.txt.hbs") }}'
+    problems: >-
+      {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | map('trim') | select | join('\n')" }}
   assert: { that: not problems, fail_msg: "{{ problems }}", quiet: true }
 
 - name: Check that the CA stays the same

@@ -1,7 +1,8 @@
 - name: Check that the restore can go ahead
   run_once: true
   vars:
-    problems: '{{ trim (lookup "template" "problems.txt.hbs") }}'
+    problems: >-
+      {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | map('trim') | select | join('\n')" }}
   assert: { that: not problems, fail_msg: "{{ problems }}", quiet: true }
 
 - name: Read the CA

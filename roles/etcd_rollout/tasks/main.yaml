@@ -1,4 +1,4 @@
-- name: Compare the running process with what is declared
+- name: Decide whether the member must restart
   set_fact:
     etcd_outdated: "{{ and etcd_self.has_data (not etcd_starting) (gt (length etcd_drift) 0) }}"
     etcd_was_leader: "{{ default etcd_entry.leader false }}"

@@ -2,7 +2,7 @@
 - name: Read the manifest
   set_fact:
     etcd_manifests: >-
-      {{ expr "lookup('file', etcd_manifest | expanduser) | from_yaml_all | select('mapping')
+      {{ expr "lookup('file', etcd_manifest | expanduser | realpath) | from_yaml_all | select('mapping')
                | selectattr('kind', 'defined') | selectattr('kind', 'eq', 'EtcdCluster') | list if etcd_manifest else []" }}
 
 - name: Check the shape of the manifest
@@ -10,7 +10,8 @@
   skip_reason: there is no manifest, so variables declare the cluster
   run_once: true
   vars:
-    problems: '{{ trim (lookup "template" "manifest-problems.txt.hbs") }}'
+    problems: >-
+      {{ expr "lookup('template', 'manifest-problems.txt.hbs').splitlines() | map('trim') | select | join('\n')" }}
   assert: { that: not problems, fail_msg: "{{ problems }}", quiet: true }
 
 - name: Say what is not acted on
@@ -21,7 +22,8 @@
 
 - name: Check the settings
   vars:
-    problems: '{{ trim (lookup "template" "problems.txt.hbs") }}'
+    problems: >-
+      {{ expr "lookup('template', 'problems.txt.hbs').splitlines() | map('trim') | select | join('\n')" }}
   assert: { that: not problems, fail_msg: "{{ problems }}", quiet: true }
 
 - name: Work out who the member is
