@@ -17,6 +17,7 @@ export const FALSE_SPACE = {
 const SLIPS: readonly { readonly pattern: RegExp; readonly message: string; readonly fix: string }[] = [
   { pattern: /^( *)\t/, message: 'YAML cannot be indented with tabs', fix: 'Indent with spaces.' },
   FALSE_SPACE,
+  { pattern: /^( *)```/, message: 'this is a Markdown code fence, not YAML', fix: 'Remove the line.' },
   { pattern: /^(\s*)-[\w"'{[]/, message: 'a space is missing after "-"', fix: 'A list item starts with "- ".' },
   {
     pattern: /^(\s*(?:- )*[A-Za-z_][\w.-]*):(?!\/\/)[^\s:](?!.*:(?:\s|$))/,

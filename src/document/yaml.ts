@@ -48,7 +48,7 @@ export function parseYaml(text: string, file: string, problems: Problems): Node[
       const [error] = document.errors;
       if (error) throw explainSyntaxError(error, text, locate);
       if (!document.contents) continue;
-      const node = new Converter(locate, problems).convert(document.contents, 0);
+      const node = new Converter(locate, problems, isJson(text)).convert(document.contents, 0);
       if (node.kind !== 'scalar' || node.value !== null || node.text !== '') nodes.push(node);
     }
     return nodes;
@@ -64,6 +64,16 @@ function* tokens(text: string, lines: LineCounter, locate: (offset: number) => P
     if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep(locate(parser.offset - 1));
   }
   yield* parser.end();
+}
+
+function isJson(text: string): boolean {
+  if (!/^\s*[[{]/.test(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function tooDeep(at: Position): Error {
@@ -87,6 +97,7 @@ class Converter {
   constructor(
     private readonly locate: (start: number, end?: number) => Position,
     private readonly problems: Problems,
+    private readonly json: boolean,
   ) {}
 
   convert(source: ParsedNode, depth: number): Node {
@@ -135,6 +146,9 @@ class Converter {
 
   private scalar({ source: text, type, tag, range }: Scalar.Parsed): ScalarNode {
     const at = this.locate(range[0], range[1]);
+    // YAML 1.1 reads 1e-07 as text. JSON, and so Ansible in a JSON file, reads it as a number.
+    if (this.json && type === 'PLAIN' && /\de/i.test(text))
+      return { kind: 'scalar', value: float(Number(text), text), text, at };
     if (!tag) return { kind: 'scalar', value: type === 'PLAIN' ? plainScalar(text) : text, text, at };
     if (tag === '!unsafe') return { kind: 'scalar', value: text, text, tag: 'unsafe', at };
     if (tag === '!vault' || tag === '!vault-encrypted') return { kind: 'scalar', value: text, text, tag: 'vault', at };

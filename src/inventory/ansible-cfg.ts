@@ -118,7 +118,9 @@ function interpret(file: string, settings: Map<string, Setting>, problems: Probl
   const take = <T>(key: string, wanted: string, convert: (text: string) => T | undefined): T | undefined => {
     const setting = settings.get(key);
     settings.delete(key);
-    const text = setting?.text.trim().replace(/^(["'])([^"']*)\1$/, '$2');
+    // Free text may hold a "#". After a number, a switch or a path, it can only be a comment.
+    const uncommented = wanted === 'text' ? setting?.text : setting?.text.replace(/\s#.*/g, '');
+    const text = uncommented?.trim().replace(/^(["'])([^"']*)\1$/, '$2');
     if (!setting || !text) return undefined;
     const value = problems.attempt(() => convert(text));
     if (value === undefined) problems.error(`${key.split('.')[1]} must be ${wanted}`, setting.at);

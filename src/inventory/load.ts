@@ -64,6 +64,8 @@ export function loadInventory({ sources, playbookDir, loader, dialect, ignore = 
     implyClusterGroup(table);
   });
   table.settle();
+  if (sources.length > 0 && table.hosts().length === 0 && !problems.failed)
+    problems.warn(`there are no hosts in ${sources.join(', ')}`);
   problems.attempt(() => {
     // Read now, so that a broken file is reported before any host is touched.
     for (const host of [...table.hosts(), 'localhost']) table.layers(host);
@@ -109,6 +111,8 @@ function readFile(file: string, reading: Reading): void {
   const at = { file, line: 1, column: 1 };
   if (/^#!(?!.*(?:ansible|tsplay))/.test(text))
     throw inputError('this inventory program is not executable', at, `Run: chmod +x ${file}`);
+  if (/^\s*```/.test(text))
+    throw inputError('this is a Markdown code fence', at, 'Remove the lines that start with ```.');
   if (extname(file) === '.toml') throw inputError('tsplay does not read TOML inventories', at, 'Use YAML or INI.');
   if (!isYaml(file, text)) readIni(text, file, reading);
   else readDocuments(reading.loader.documents(text, file) ?? [], file, reading);

@@ -38,6 +38,10 @@ test('a scalar keeps its text beside its value', () => {
   expect(parse('0644').nodes).toMatchObject([{ value: 420, text: '0644' }]);
 });
 
+test('an exponent without a point is a number in JSON only', () => {
+  expect([parse('[1e-07]').values, parse('- 1e-07').values]).toEqual([[[1e-7]], [['1e-07']]]);
+});
+
 test('__proto__ is a key like any other', () => {
   expect(JSON.stringify(parse('__proto__: { polluted: 1 }').values)).toBe('[{"__proto__":{"polluted":1}}]');
 });

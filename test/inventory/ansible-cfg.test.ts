@@ -20,7 +20,7 @@ test('settings are typed, and paths are relative to the file', () => {
 inventory = a.ini,\r
   b/ ; two of them\r
 roles_path: roles:/usr/share/roles\r
-forks=20\r
+forks=20 # at once\r
 Host_Key_Checking = False\r
 ansible_managed = Managed # by us\r
 [ssh_connection]\r

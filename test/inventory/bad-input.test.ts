@@ -65,6 +65,7 @@ test.each([
   ],
   ['another kind of manifest', 'h.yml', 'apiVersion: v1\nkind: Pod', 'this Pod of v1 is not an inventory'],
   ['a program without its permission', 'h.sh', '#!/bin/sh\necho {}', 'chmod +x'],
+  ['a pasted code fence', 'h', '```ini\n[a]\nb\n```', 'h:1:1: error: this is a Markdown code fence'],
   ['a binary file', 'h', 'ab\0\0\0c\0', 'not a text file'],
 ])('%s is an error at its place', (_, file, text, message) => {
   const { problems, printed } = load({ [file]: text });
@@ -95,6 +96,10 @@ test('what Ansible drops in silence gets a warning', () => {
   expect(problems.failed).toBe(false);
   expect(printed()).toContain('hosts:1:6: warning: "#" starts a comment here');
   expect(printed()).toContain('group_vars/all.yml is not read');
+});
+
+test('an empty inventory gets a warning', () => {
+  expect(load({ hosts: '' }).printed()).toBe('warning: there are no hosts in hosts');
 });
 
 test('a quoted line does not show the password on it', () => {
