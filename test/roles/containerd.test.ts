@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { parse } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
+import { parse as parseYaml } from 'yaml';
 import type { Dict } from '../../src/document/value.js';
 import { type RoleView, view, withRegistries } from './render.js';
 
@@ -13,7 +14,9 @@ const CERTS = '/etc/containerd/certs.d';
 function host(version: string, vars: Dict = {}, seen: Dict = {}): RoleView {
   const printed = version && `containerd github.com/containerd/containerd ${version} 0123abc`;
   const found = { binary: version && '/usr/bin/containerd', version: printed, runc_version: 'runc version 1.1.5+ds1' };
-  return view('containerd', withRegistries({ containerd_inspected: { found, observed: {}, ...seen }, ...vars }));
+  const given = withRegistries({ containerd_inspected: { found, observed: {}, ...seen }, ...vars });
+  const kept = parseYaml(view('containerd', given).render('kept-settings.yaml.hbs'));
+  return view('containerd', { ...given, containerd_kept_settings: kept });
 }
 
 const config = (...args: Parameters<typeof host>) => parse(host(...args).render('config.toml.hbs'));

@@ -81,8 +81,8 @@
           {{ expr "cluster_status.version.gitVersion | regex_replace('^v', '') if cluster_status else ''" }}
         cluster_endpoint: "{{#if cluster_status}}{{ cluster_server }}{{/if}}"
         cluster_control_plane_endpoint: '{{ default cluster_kubeadm.controlPlaneEndpoint "" }}'
-        cluster_configuration: "{{ kubeadm }}"
-        cluster_pod_network: '{{ default settings.builtinPodSubnet "" }}'
+        cluster_configuration: "{{ cluster_kubeadm }}"
+        cluster_pod_network: '{{ default cluster_settings.builtinPodSubnet "" }}'
         cluster_image_repository: '{{ default cluster_kubeadm.imageRepository "" }}'
         cluster_cgroup_driver: >-
           {{ expr "(cluster_settings.get('kubelet', '{}') | from_yaml).get('cgroupDriver', 'systemd')" }}

@@ -10,6 +10,10 @@
   set_fact:
     containerd_inspected: "{{ from_toml containerd_inspection.stdout }}"
 
+- name: Note the settings that a member keeps
+  set_fact:
+    containerd_kept_settings: '{{ from_yaml (lookup "template" "kept-settings.yaml.hbs") }}'
+
 - name: Work out which files will change
   vars:
     containerd_different: '{{ map (difference (dict2items containerd_wanted_files) (dict2items containerd_inspected.files)) attribute="key" }}'

@@ -39,7 +39,6 @@ containerd_declared_settings:
   cni_bin_dir: "{{ containerd_cni_bin_dir }}"
   cni_conf_dir: "{{ containerd_cni_conf_dir }}"
   sandbox_image: "{{ containerd_sandbox_image }}"
-containerd_kept_settings: '{{ from_yaml (lookup "template" "kept-settings.yaml.hbs") }}'
 # Lowest first: the defaults, what a member's config says, what it is seen to run with, the inventory.
 containerd_settings: >-
   {{ expr "[containerd_default_settings, containerd_kept_settings, containerd_inspected.observed if node_is_member else {},
