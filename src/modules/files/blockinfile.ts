@@ -1,5 +1,5 @@
 import type { Arguments } from '../arguments.js';
-import { defineModule, TaskFailure } from '../module.js';
+import { defineModule } from '../module.js';
 import { bare, editArguments, Lines, missingFile, planLineEdit, searchLine } from './lines.js';
 import { pattern } from './pattern.js';
 
@@ -47,7 +47,7 @@ export const blockinfile = defineModule({
       bare(given.marker.split('{mark}').join(mark)),
     );
     if (begin === end || (begin + end).includes('\n')) {
-      throw new TaskFailure('marker must be one line with {mark} in it, or the block could not be found again');
+      context.warn('marker is not one line with {mark} in it, so the block will be added again on every run');
     }
     const block = given.state === 'present' && given.block ? `${begin}\n${bare(given.block)}\n${end}` : undefined;
     return planLineEdit(context, { ...given, parents: given.create }, (old) => {

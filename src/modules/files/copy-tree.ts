@@ -17,7 +17,7 @@ import { makeFolders } from './write.js';
 
 /** One thing in the source folder. */
 type Item = { readonly name: string } & (
-  | { readonly kind: 'directory' }
+  | { readonly kind: 'directory'; readonly mode?: number }
   | { readonly kind: 'link'; readonly link: string }
   | { readonly kind: 'file'; readonly mode: number; readonly sum: string; readonly from: Content | string }
 );
@@ -27,6 +27,8 @@ interface RemoteTree {
   readonly existing: Listing;
   readonly top: Found;
 }
+
+type RemoteFolder = RemoteTree & { readonly root: string; readonly mode: number };
 
 const FILES_AT_ONCE = 4;
 
@@ -55,11 +57,11 @@ o=${hostPath(top)}; case $o in /*) ;; *) o=$PWD/$o;; esac; cd -P ${hostPath(src)
 export async function planTreeCopy(
   given: CopyArguments,
   context: Context,
-  from: { folder: string } | (RemoteTree & { root: string }),
+  from: { folder: string } | RemoteFolder,
 ): Promise<Plan> {
   const single = (['checksum', 'attributes'] as const).find((name) => given[name]);
   if (single) throw new TaskFailure(`${single} is for a single file, and src is a folder`);
-  if (!('folder' in from)) return compare(given, context, remoteItems(given, from), from.top, from.existing);
+  if (!('folder' in from)) return compare(given, context, remoteItems(given, from), from.top, from.existing, from.mode);
   const items: Item[] = [];
   await walk(given, context, from.folder, '', [], items);
   const path = topFolder(given);
@@ -98,10 +100,10 @@ async function walk(
   }
 }
 
-function remoteItems(given: CopyArguments, { source, root }: RemoteTree & { root: string }): Item[] {
+function remoteItems(given: CopyArguments, { source, root }: RemoteFolder): Item[] {
   return [...source].map(([name, { stat, sum, link }]): Item => {
     const path = inside(root, name);
-    if (stat.kind === 'directory') return { name, kind: 'directory' };
+    if (stat.kind === 'directory') return { name, kind: 'directory', mode: stat.mode };
     if (link !== undefined && !given.local_follow) return { name, kind: 'link', link };
     if (link !== undefined)
       throw new TaskFailure(`${path} is a link, and local_follow cannot follow links on the host`);
@@ -116,12 +118,15 @@ async function compare(
   items: Item[],
   top: Found,
   existing: Listing,
+  topMode?: number,
 ): Promise<Plan> {
   if (top.stat && top.stat.kind !== 'directory')
     throw new TaskFailure(`${top.path} is a ${top.stat.kind}, not a folder`);
   const folderAttributes = { owner: given.owner, group: given.group, mode: given.directory_mode };
   const folderMode = given.directory_mode === undefined ? undefined : finalMode(folderAttributes, top.umask, true);
   const steps: Script[] = top.stat ? [] : [makeFolders(top.target, top, folderAttributes)];
+  if (!top.stat && folderMode === undefined && topMode !== undefined)
+    steps.push(setAttributes(sh`${top.target}`, {}, topMode));
   const writes: ((host: Host) => Promise<unknown>)[] = [];
   const diffs: (Diff | Promise<Diff>)[] = top.stat ? [] : [stateDiff(top.path, 'absent', 'directory')];
 
@@ -132,7 +137,10 @@ async function compare(
     if (item.kind === 'directory') {
       // A link in a folder's place is kept, as /bin and /lib often are links.
       if (kind === 'directory' || kind === 'link') continue;
-      steps.push(sh`mkdir -p ${target} || exit`, setAttributes(sh`${target}`, folderAttributes, folderMode));
+      steps.push(
+        sh`mkdir -p ${target} || exit`,
+        setAttributes(sh`${target}`, folderAttributes, folderMode ?? item.mode),
+      );
       diffs.push(stateDiff(target, kind ?? 'absent', 'directory'));
     } else if (old && !given.force) {
     } else if (kind === 'directory') {
@@ -144,7 +152,9 @@ async function compare(
     } else {
       if (kind === 'link' && given.follow)
         throw new TaskFailure(`${target} is a link, and follow is for single files only`);
-      const wanted = { ...given, mode: given.mode === 'preserve' ? octal(item.mode) : given.mode };
+      // A copy made on the host starts with the modes of its source, so that what was private stays so.
+      const preserve = given.mode === 'preserve' || (given.mode === undefined && given.remote_src && !old);
+      const wanted = { ...given, mode: preserve ? octal(item.mode) : given.mode };
       const place = { ...top, target, stat: old?.stat, label: undefined };
       if (old?.sum === item.sum) {
         const change = adjustment(wanted, { ...place, stat: old.stat });

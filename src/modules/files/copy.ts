@@ -119,7 +119,8 @@ async function planRemoteCopy(given: CopyArguments, src: string, context: Contex
     probeRemoteTree(given, src, context),
   ]);
   if (!source.stat) throw new TaskFailure(`Source ${source.path} not found`);
-  if (source.stat.kind === 'directory') return planTreeCopy(given, context, { ...tree, root: source.target });
+  if (source.stat.kind === 'directory')
+    return planTreeCopy(given, context, { ...tree, root: source.target, mode: source.stat.mode });
   if (!source.sum) throw new TaskFailure(`Source ${source.path} not readable`);
   checkSum(given, source.sum);
   const destination = placement(given, name, source.stat.mode);

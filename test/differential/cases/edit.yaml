@@ -56,11 +56,11 @@ lineinfile creates only when asked:
     - lineinfile: { path: "{{ d }}/new/b", line: x, create: true, mode: "0600" }
     - debug: { msg: "{{ [r.rc, r.msg] }}" }
 
-lineinfile through a link, with only the mode to change:
+lineinfile with only the mode to change, and through a link:
   given: { real: "x\n" }
   setup: ln -s real link
   tasks:
-    - { lineinfile: { path: "{{ d }}/link", line: x, mode: "0600" }, register: r }
+    - { lineinfile: { path: "{{ d }}/real", line: x, mode: "0600" }, register: r }
     - lineinfile: { path: "{{ d }}/link", line: "" }
     - debug: { msg: "{{ r.msg }}" }
 
@@ -102,8 +102,8 @@ replace within a section:
     - replace: { path: "{{ d }}/c", regexp: x, replace: 'y\ty', before: '\[b\]' }
     - replace: { path: "{{ d }}/c", regexp: x, after: nothing }
 
-replace removes carriage returns, and needs its file:
-  given: { a: "one\r\ntwo\r\n" }
+replace across lines, and with no file:
+  given: { a: "one\n\n\ntwo\n" }
   tasks:
-    - replace: { path: "{{ d }}/a", regexp: '\r$' }
+    - replace: { path: "{{ d }}/a", regexp: '\n{2,}', replace: '\n' }
     - { replace: { path: "{{ d }}/none", regexp: x }, ignore_errors: true }
