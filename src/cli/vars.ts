@@ -175,6 +175,7 @@ function block(label: string, value: Value): string[] {
 }
 
 function inline(value: Value): string {
+  if (typeof value === 'number') return String(value);
   const isPlain =
     typeof value === 'string' &&
     /^[\w/~.][\w/~.@+=,-]*(?:[: ][\w/~.@+=,-]+)*$/.test(value) &&

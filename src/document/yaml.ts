@@ -53,7 +53,21 @@ export function parseYaml(text: string, file: string, problems: Problems): Node[
     }
     return nodes;
   };
-  return problems.attempt(parse) ?? [];
+  return problems.attempt(() => withoutEnvironment(parse)) ?? [];
+}
+
+/**
+ * The library looks up LOG_TOKENS and LOG_STREAM for every token. That is a tenth of the parsing time, and if either
+ * happens to be set it prints all that it reads, decrypted vaults included.
+ */
+function withoutEnvironment<T>(step: () => T): T {
+  const { env } = process;
+  process.env = {};
+  try {
+    return step();
+  } finally {
+    process.env = env;
+  }
 }
 
 function* tokens(text: string, lines: LineCounter, locate: (offset: number) => Position): Generator<CST.Token> {

@@ -62,12 +62,16 @@ function noteSecrets(name: string, scope: HostScope, { secrets }: Loader): void 
 
 function attempt(name: string, scope: HostScope): Pick<Explained, 'name' | 'value' | 'problems'> {
   try {
-    return { name, value: scope.get(name), problems: [] };
+    // Copied, so that a lazy mapping in it fails here if it is going to.
+    return { name, value: mapLeaves(scope.get(name) ?? null, (leaf) => leaf as Value), problems: [] };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // What is undefined now may be a fact or a result during a run, and only a run performs lookups with side effects.
     const hasEffects = error.message.includes('ahead of its task');
-    if (!hasEffects && !(error instanceof UndefinedError)) return { name, problems: error.diagnostics };
+    if (!hasEffects && !(error instanceof UndefinedError)) {
+      const at = scope.definitions(name)[0]?.at;
+      return { name, problems: error.diagnostics.map((found) => ({ ...found, at: found.at ?? at })) };
+    }
     const problems = error.diagnostics.map((found): Diagnostic => {
       const cause = hasEffects ? 'only a run performs its lookup' : found.message;
       return { ...found, severity: 'warning', message: `"${name}" has no value yet: ${cause}` };

@@ -1,7 +1,9 @@
-import type { Position } from '../document/diagnostic.js';
+import { inputError, type Position } from '../document/diagnostic.js';
 import { type Dict, Float, isDict, OMIT, put, type Value } from '../document/value.js';
 import type { Scope } from '../template/template.js';
 import { Deferred, type Definition, type Layer, type Raw, type RawDict } from './layer.js';
+
+const MAX_DEPTH = 300;
 
 /** Whether a list or mapping is plain data already. Such a one is shared by every host instead of being copied. */
 const plainness = new WeakMap<object, boolean>();
@@ -36,10 +38,12 @@ export function* deferredIn(raw: Raw): Iterable<Deferred> {
 }
 
 /** A declared value with each scalar, template and vault replaced by what `show` makes of it. */
-export function mapLeaves(raw: Raw, show: (leaf: Raw) => Value): Value {
-  if (Array.isArray(raw)) return raw.map((item) => mapLeaves(item, show));
+export function mapLeaves(raw: Raw, show: (leaf: Raw) => Value, depth: number = 0): Value {
+  // Only a lazy mapping can be this deep: a variable that holds hostvars, which holds that variable.
+  if (depth > MAX_DEPTH) throw inputError('a variable holds itself through hostvars');
+  if (Array.isArray(raw)) return raw.map((item) => mapLeaves(item, show, depth + 1));
   if (!isDict(raw)) return show(raw);
-  return Object.fromEntries(Object.entries(raw).map(([key, item]) => [key, mapLeaves(item, show)]));
+  return Object.fromEntries(Object.entries(raw).map(([key, item]) => [key, mapLeaves(item, show, depth + 1)]));
 }
 
 /** Variables whose values are final, such as facts and results: nothing in them is rendered. */

@@ -52,7 +52,9 @@ version: 1.30
       'group_vars/all/plain.yml': `a_url: "https://u:{{ token }}@h"\ntoken: Zq-token\nshort: "{{ pin }}"\ninline: !vault ${JSON.stringify(vault('Zq-inline'))}`,
       'group_vars/all/vault.yml': vault('pin: Zq\nlist: [Zq-item, "Zq {{ pin }}"]'),
     });
-    const run = (...args: string[]) => tsplay([...args, '--vault-password-file', 'pw'], { cwd });
+    // These two would make the YAML library print what it reads.
+    const env = { LOG_STREAM: '1', LOG_TOKENS: '1' };
+    const run = (...args: string[]) => tsplay([...args, '--vault-password-file', 'pw'], { cwd, env });
     for (const args of [
       ['vars', 'a', '--explain'],
       ['vars', 'a', 'a_url', '--output', 'json'],
@@ -80,6 +82,10 @@ version: 1.30
     [['vars', 'nod1'], 'Did you mean "node1"?'],
     [['vars', 'node1', 'lop'], 'Did you mean "loop"?'],
     [['vars', 'node1'], 'inventory.ini:1:7: error: the variable "loop" refers to itself'],
+    [
+      ['vars', 'node1', 'all', '-i', 'node1,', '-e', 'all={{ hostvars }}'],
+      '<-e>:1:1: error: a variable holds itself through hostvars',
+    ],
     [['vars', 'node1', '-i', 'missing.yml'], 'there is no inventory at missing.yml'],
   ] as const)('%j is bad input', async ([args, message], { expect }) => {
     const cwd = workspace({ 'inventory.ini': 'node1 loop="{{ loop }}"' });

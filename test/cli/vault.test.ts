@@ -38,7 +38,7 @@ function folder(files: Record<string, string | Buffer>) {
   };
 }
 
-describe.concurrent.each([
+describe.each([
   ['1.1', PW, '$ANSIBLE_VAULT;1.1;AES256\n'],
   ['1.2', ['--vault-id', 'prod@pw'], '$ANSIBLE_VAULT;1.2;AES256;prod\n'],
 ])('format %s', (_, password, header) => {
