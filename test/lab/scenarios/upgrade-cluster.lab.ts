@@ -1,0 +1,37 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createdCluster, createdClusterVars } from '../created-cluster.js';
+import { Lab, VERSIONS } from '../lab.js';
+
+const UPGRADE = ['playbooks/upgrade-cluster.yaml', '-e', `kubernetes_version=${VERSIONS.kubernetes}`];
+const version = `v${VERSIONS.kubernetes}`;
+let lab: Lab;
+
+beforeAll(async () => {
+  lab = await Lab.start({ snapshot: createdCluster, guests: ['node2'] });
+  lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars: createdClusterVars });
+  await lab.apply(['playbooks/create-cluster.yaml']);
+});
+afterAll(() => lab?.stop());
+
+test('a worker cannot go ahead of the control plane', async () => {
+  const run = await lab.tsplay([...UPGRADE, '--limit', 'node2']);
+  expect(run.problems).toContain('the control plane goes first');
+  expect(await lab.guest('node2').sh('kubelet --version')).toContain(VERSIONS.olderKubernetes);
+});
+
+test('the control plane and then the worker go up one minor version, and end uncordoned', async () => {
+  const { changed } = await lab.apply(UPGRADE);
+  expect(changed.filter((task) => /Drain the node|Uncordon the node/.test(task))).toEqual([
+    'node1: Drain the node',
+    'node1: Uncordon the node',
+    'node2: Drain the node',
+    'node2: Uncordon the node',
+  ]);
+  expect(JSON.parse(await lab.kubectl(['get', '--raw', '/version'])).gitVersion).toBe(version);
+  const state = 'jsonpath={range .items[*]}{.status.nodeInfo.kubeletVersion},{.spec.unschedulable} {end}';
+  expect(await lab.kubectl(['get', 'nodes', '-o', state])).toBe(`${version}, ${version},`);
+});
+
+test('a second run changes nothing', async () => {
+  expect((await lab.apply(UPGRADE)).changed).toEqual([]);
+});

@@ -1,0 +1,105 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { existingCluster, getPod, nodeNames, runPod, waitUntilReady } from '../cluster.js';
+import { Lab, REGISTRIES, waitFor } from '../lab.js';
+import { hostState, isConfigured } from '../nodes.js';
+
+// One worker's life, in order, on a cluster that gets the built-in pod network.
+
+const REMOVE = ['playbooks/remove-node.yaml', '-e', 'remove_nodes=node2'];
+const groups = { kube_control_plane: ['node1' as const], kube_node: ['node2' as const] };
+let lab: Lab;
+let serverAddress: string;
+
+/** Runs a pod on node2 that fetches a page from the pod on node1. */
+async function expectPodsToReachEachOther(name: string): Promise<void> {
+  const command = [
+    'sh',
+    '-c',
+    `until wget -T 5 -O - http://${serverAddress}/bin/busybox >/dev/null; do sleep 1; done; echo reached; sleep 9999`,
+  ];
+  await runPod(lab, { name, node: 'node2', command });
+  const log = () => lab.guest('node2').sh(`cat /var/log/pods/default_${name}_*/*/*.log`);
+  await waitFor(`${name} to reach node1's pod`, async () => (await log()).includes('reached'), {
+    seconds: 120,
+    every: 2,
+  });
+}
+
+beforeAll(async () => {
+  lab = await Lab.start({ snapshot: existingCluster, guests: ['node2'] });
+  lab.inventory({ groups });
+  // As kubeadm init leaves a cluster: with no pod network.
+  await lab.kubectl(['--namespace=kube-system', 'delete', 'daemonset', 'lab-network', '--cascade=foreground']);
+  await lab.guest('node1').sh('rm /etc/cni/net.d/*; systemctl restart containerd kubelet');
+  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready=false', '--timeout=5m']);
+});
+afterAll(() => lab?.stop());
+
+test('create-cluster gives a cluster its missing pod network, adds the worker, and pods talk across nodes', async () => {
+  await lab.apply(['playbooks/create-cluster.yaml']);
+  const server = await runPod(lab, { name: 'server', node: 'node1', command: ['httpd', '-f', '-h', '/'] });
+  serverAddress = String(server.status.podIP);
+  await expectPodsToReachEachOther('client');
+});
+
+test('--check --diff shows a new registry CA, and writes nothing', async () => {
+  lab.inventory({ groups, vars: { registries: [await lab.registries.main.serve({ ca: 'second' })] } });
+  const before = await Promise.all(lab.guests.map(hostState));
+  const run = await lab.apply(['playbooks/create-cluster.yaml', '--check', '--diff']);
+  expect(run.changed).toContainEqual(expect.stringMatching(/^node2: .*CA/));
+  expect(run.stdout).toContain('BEGIN CERTIFICATE');
+  expect(await Promise.all(lab.guests.map(hostState))).toEqual(before);
+});
+
+test('the registry CA rotates while a pod keeps running', async () => {
+  const before = (await getPod(lab, 'client')).status.containerStatuses;
+  await lab.apply(['playbooks/sync-registries.yaml']);
+  await runPod(lab, { name: 'after-rotation', node: 'node2', image: `${REGISTRIES.main}/busybox:2` });
+  expect((await getPod(lab, 'client')).status.containerStatuses).toEqual(before);
+});
+
+test('a pod that nothing would start again stops the removal', async () => {
+  const run = await lab.tsplay(REMOVE);
+  expect(run.code).toBe(2);
+  expect(run.problems).toContain('drain_force');
+  expect((await getPod(lab, 'client')).status.containerStatuses?.[0]?.state.running).toBeDefined();
+});
+
+test('remove-node drains, resets and deletes the worker', async () => {
+  await lab.apply([...REMOVE, '-e', 'drain_force=true']);
+  expect(await nodeNames(lab)).toEqual(['node1']);
+  expect(await lab.kubectl(['get', 'pods', '--output=name'])).toBe('pod/server');
+  const worker = lab.guest('node2');
+  expect(await worker.exists('/etc/kubernetes/kubelet.conf')).toBe(false);
+  expect(await worker.sh('ctr --namespace k8s.io tasks list --quiet')).toBe('');
+  await waitFor('the route to go', async () => (await lab.guest('node1').sh('ip route show dev tsplay.vxlan')) === '');
+});
+
+test('the removed worker can be added again, with no run on the other node', async () => {
+  await lab.apply(['playbooks/add-node.yaml', '--limit', 'node2']);
+  await expectPodsToReachEachOther('second-client');
+  await lab.kubectl(['delete', 'pod', 'second-client']);
+});
+
+test('after a reboot the worker is configured, Ready and on the pod network', async () => {
+  const worker = lab.guest('node2');
+  await worker.reboot();
+  const bootId = await worker.sh('cat /proc/sys/kernel/random/boot_id');
+  await lab.kubectl(['wait', 'node/node2', `--for=jsonpath={.status.nodeInfo.bootID}=${bootId}`, '--timeout=5m']);
+  await waitUntilReady(lab, 'node2');
+  expect(await isConfigured(worker)).toBe(true);
+  await expectPodsToReachEachOther('third-client');
+});
+
+test('a dead worker is removed once it is no longer Ready', async () => {
+  await lab.guest('node2').powerOff();
+  const early = await lab.tsplay([...REMOVE, '-e', 'drain_force=true']);
+  expect(early.problems).toContain('node2 is Ready, but node2 cannot be reached');
+  expect(await nodeNames(lab)).toEqual(['node1', 'node2']);
+
+  // What the node controller would do after its grace period.
+  const patch = JSON.stringify({ status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } });
+  await lab.kubectl(['patch', 'node', 'node2', '--subresource=status', '--patch', patch]);
+  await lab.apply([...REMOVE, '-e', 'drain_force=true']);
+  expect(await nodeNames(lab)).toEqual(['node1']);
+});
