@@ -33,8 +33,8 @@
       when: remove_member | length > 0 and kubernetes_distribution == 'kubeadm'
       skip_reason: it is not a member
       register: remove_left
-      until: remove_left.rc == 0 or 'member not found' in remove_left.stderr
-      failed_when: remove_left.rc != 0 and 'member not found' not in remove_left.stderr
+      until: remove_left.rc == 0 or 'NotFound' in remove_left.stderr
+      failed_when: remove_left.rc != 0 and 'NotFound' not in remove_left.stderr
       retries: 5
       delay: 5
 
