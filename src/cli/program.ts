@@ -4,6 +4,7 @@ import { EXIT } from '../run/options.js';
 import { printDiagnostics } from './diagnostics.js';
 import * as init from './init.js';
 import * as inventory from './inventory.js';
+import * as lint from './lint.js';
 import * as run from './run.js';
 import * as vars from './vars.js';
 import * as vault from './vault.js';
@@ -14,7 +15,7 @@ export function createProgram(version: string): Command {
     .version(version, '--version')
     .showSuggestionAfterError()
     .addHelpText('after', '\nStart with:\n  tsplay init\n  tsplay run playbooks/add-node.yaml');
-  for (const command of [run, init, inventory, vars, vault]) command.register(program);
+  for (const command of [run, lint, init, inventory, vars, vault]) command.register(program);
   return program;
 }
 

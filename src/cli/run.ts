@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { inputError } from '../document/diagnostic.js';
 import { shortPath } from '../document/print.js';
-import { DEFAULT_FORKS, DEFAULT_LOCK_TIMEOUT, type RunSettings } from '../run/options.js';
+import { DEFAULT_FORKS, DEFAULT_LOCK_TIMEOUT, EXIT, type RunSettings } from '../run/options.js';
 import { prepare } from '../run/prepare.js';
 import { execute } from '../run/run.js';
 import { printDiagnostics } from './diagnostics.js';
@@ -88,7 +88,7 @@ async function runPlaybook(playbook: string, options: Options): Promise<void> {
       throw inputError(`${flag} needs a terminal to ask on`, undefined, `Set ${variable} instead, in a vault.`);
     return prompt(question, { secret: true });
   };
-  const reports = openReports(options, prepared);
+  const reports = await openReports(settings, prepared);
   const password = options.askPass ? await ask('-k', 'ansible_password', 'SSH password: ') : undefined;
   const becomePassword = options.askBecomePass
     ? (await ask('-K', 'ansible_become_password', 'sudo password: ')) || password
@@ -98,9 +98,10 @@ async function runPlaybook(playbook: string, options: Options): Promise<void> {
     password,
     becomePassword,
     ...watchSignals(),
+    prompt: reports.prompt,
     onEvent: reports.onEvent,
-  });
-  process.exitCode = exitCode;
+  }).finally(reports.close);
+  process.exitCode = exitCode || (reports.saved() ? EXIT.success : EXIT.failed);
 }
 
 function commaList(value: string, earlier: readonly string[] = []): string[] {

@@ -11,6 +11,10 @@ export function rememberSource(file: string, text: string): void {
   sources.set(file, text);
 }
 
+export function sourceOf(file: string): string | undefined {
+  return sources.get(file);
+}
+
 export function sourceLine({ file, line }: Position): string | undefined {
   return sources.get(file)?.split('\n', line)[line - 1];
 }

@@ -1,0 +1,102 @@
+import type { Step, Task } from '../../playbook/model.js';
+import { handlersFor } from '../../playbook/notify.js';
+import { roleOf, walk } from '../../playbook/walk.js';
+import { commandsOf, flag, isConfig, restartedBy, serviceOf, writesIn } from '../effects.js';
+import { isUnknown, type PlayView } from '../play-view.js';
+import type { Objection, Rule } from '../rule.js';
+import { isKnown, shown, valuesOf } from '../values.js';
+
+const RELOADS = /restart|(?<!daemon-)reload|\b(?:SIG)?HUP\b|\breboot\b/;
+/** Files with a service's name that some other program reads. */
+const READ_BY_OTHERS =
+  /\/(?:logrotate|cron|sudoers|profile|sysctl|modules-load|modprobe|tmpfiles|pam|rsyslog|limits)\.\w+\//;
+
+/** The file changes, the service goes on with the old one, and every later run reports that all is well. */
+export const configWithoutRestart: Rule = {
+  name: 'config-without-restart',
+  check(view) {
+    const managed = view.tasks.flatMap((task) => {
+      const service = serviceOf(view, task);
+      const runs = service && (service.state ? service.state !== 'stopped' : flag(task, 'enabled', false));
+      return runs ? service.names.map((name) => ({ name, task })) : [];
+    });
+    const byRole = new Map<string | undefined, Map<string, Task>>();
+    for (const { name, task } of managed) {
+      const role = roleOf(task)?.path;
+      byRole.set(role, (byRole.get(role) ?? new Map<string, Task>()).set(name, task));
+    }
+    return writesIn(view).flatMap((write): Objection[] => {
+      const { task, path, at } = write;
+      if (!isConfig(write) || READ_BY_OTHERS.test(path)) return [];
+      const services = [...(byRole.get(roleOf(task)?.path) ?? [])].filter(([name]) => belongsTo(path, name));
+      const [service, manager] = services[0] ?? [];
+      if (service === undefined || !manager || services.some(([name]) => takesEffect(view, task, name))) return [];
+      return [
+        {
+          step: task,
+          at,
+          message: `${shown(path)} is a config of ${shown(service)}, and nothing restarts or reloads that when it changes`,
+          fix: `Add "notify" to this task, with a handler that restarts or reloads ${shown(service)}.`,
+          related: [{ message: 'the service is managed here', at: manager.at }],
+        },
+      ];
+    });
+  },
+};
+
+/** Whether a folder on the path, or the file, is named after the service: sshd has /etc/ssh/sshd_config. */
+function belongsTo(path: string, service: string): boolean {
+  if (/\.(?:timer|socket|path)$/.test(path)) return false;
+  const names = [service, `${service}d`, service.replace(/(?<=...)d$|-server$|@.*/, '')];
+  const parts = path.split('/');
+  // /etc/ssh also holds the client's config.
+  const telling = names.includes('ssh') ? parts.filter((part) => part !== 'ssh' && !part.startsWith('ssh_')) : parts;
+  return telling.some((part) => names.includes(part.replace(/(?:\.\w+|_config)+$/, '')));
+}
+
+function takesEffect(view: PlayView, writer: Task, service: string): boolean {
+  const same = (name: string): boolean => name === service || !isKnown(name) || !isKnown(service);
+  const restarts = (task: Task): boolean => {
+    const unit = serviceOf(view, task);
+    if (unit) return unit.names.some(same) && (!isKnown(unit.state) || /restarted|reloaded/.test(unit.state));
+    const named = restartedBy(view, task);
+    if (named.length > 0) return named.some(same);
+    return task.module.name === 'reboot' || commandsOf(view, task).some((command) => RELOADS.test(command));
+  };
+  const stops = (task: Task): boolean => {
+    const unit = serviceOf(view, task);
+    return unit?.state === 'stopped' && unit.names.includes(service);
+  };
+  const seen = new Set<Step>();
+  // A handler that runs a command, or that lint cannot see into, is taken at its word.
+  const answers = (step: Step): boolean =>
+    isUnknown(step) ||
+    (step.kind === 'task' &&
+      (restarts(step) ||
+        stops(step) ||
+        notifies(step) ||
+        (restartedBy(view, step).length === 0 &&
+          commandsOf(view, step).some((command) => !command.includes('daemon-reload')))));
+  const notifies = (task: Task): boolean => {
+    if (seen.has(task)) return false;
+    seen.add(task);
+    return task.settings.notify
+      .flatMap(({ topics }) => valuesOf(view, task, topics))
+      .some((topic) => {
+        const handlers = handlersFor(view.checked.play.handlers, topic);
+        return handlers.length === 0 || handlers.some(({ step }) => [...walk(step)].some(answers));
+      });
+  };
+  const result = writer.register?.name;
+  const reacts = (task: Task): boolean =>
+    result !== undefined &&
+    [...(task.changedWhen ?? []), ...view.conditionsOf(task).map(({ test }) => test)].some(({ reads }) =>
+      reads.has(result),
+    ) &&
+    notifies(task);
+  return (
+    notifies(writer) ||
+    view.unknown.some((step) => roleOf(step) === roleOf(writer) && view.precedes(writer, step)) ||
+    view.tasks.some((task) => stops(task) || reacts(task) || (restarts(task) && view.precedes(writer, task)))
+  );
+}

@@ -1,0 +1,88 @@
+import { existsSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { type Diagnostic, InputError, inputError } from '../document/diagnostic.js';
+import { findPlaybook, packageRoot } from '../playbook/bundled.js';
+import { stepsOf } from '../playbook/walk.js';
+import type { RunSettings } from '../run/options.js';
+import { type Loaded, type LoadSettings, load } from '../run/prepare.js';
+import { applyRules, loadFinding } from './lint.js';
+import type { Finding } from './rule.js';
+
+export type LintSettings = Omit<LoadSettings, 'playbook'> & Pick<RunSettings, 'prompt'>;
+
+/** Lints a playbook, a role, or a folder of roles. */
+export async function lintTarget(target: string, settings: LintSettings): Promise<Finding[]> {
+  const roles = findPlaybook(target, process.cwd()) === undefined ? rolesAt(target) : [];
+  if (roles.length === 0) {
+    const loaded = await load({ ...settings, playbook: target });
+    return masked(loaded, [...faultsOf(loaded).map(loadFinding), ...applyRules(loaded, 'playbook')]);
+  }
+  const findings: Finding[] = [];
+  for (const role of roles) findings.push(...(await lintRole(role, settings)));
+  return findings;
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+function rolesAt(target: string): string[] {
+  const isRole = (path: string): boolean => ['tasks', 'meta', 'defaults'].some((part) => isFolder(join(path, part)));
+  const role = [resolve(target), resolve('roles', target), resolve(packageRoot, 'roles', target)].find(isRole);
+  if (role !== undefined) return [role];
+  if (!isFolder(target)) return [];
+  const inside = readdirSync(target).map((name) => resolve(target, name));
+  if (inside.some(isRole)) return inside.filter(isRole);
+  throw inputError(
+    `${target} is not a role: it has no tasks folder`,
+    undefined,
+    'Name a playbook, a role, or a folder of roles.',
+  );
+}
+
+/** The role as a play would use it, then each file of tasks that this does not reach. */
+async function lintRole(path: string, settings: LintSettings): Promise<Finding[]> {
+  const loaded = await loadPlays([{ hosts: 'all', roles: [path] }], settings);
+  // The handler may be another role's, unless this one has a handler of nearly that name.
+  const elsewhere = ({ message, fix }: Diagnostic): boolean =>
+    message.startsWith('there is no handler') && !fix?.startsWith('Did you mean');
+  const faults = faultsOf(loaded).filter((fault) => !elsewhere(fault));
+  const findings = [...faults.map(loadFinding), ...applyRules(loaded, 'role')];
+  const reached = new Set(loaded.playbook.plays.flatMap(stepsOf).map(({ at }) => at.file));
+  const tasks = join(path, 'tasks');
+  const others = (isFolder(tasks) ? readdirSync(tasks, { recursive: true, encoding: 'utf8' }) : [])
+    .map((name) => join(tasks, name))
+    .filter((file) => /\.ya?ml$/.test(file) && !reached.has(file));
+  if (others.length > 0) {
+    const plays = others.map((file) => ({
+      hosts: 'all',
+      tasks: [{ import_role: { name: path, tasks_from: relative(tasks, file) } }],
+    }));
+    const apart = applyRules(await loadPlays(plays, settings), 'file');
+    findings.push(...apart.filter(({ at }) => at && others.includes(at.file)));
+  }
+  return masked(loaded, findings);
+}
+
+async function loadPlays(plays: readonly object[], settings: LintSettings): Promise<Loaded> {
+  const folder = mkdtempSync(join(tmpdir(), 'tsplay-lint-'));
+  const playbook = join(folder, 'role.yaml');
+  try {
+    writeFileSync(playbook, JSON.stringify(plays));
+    return await load({ ...settings, playbook });
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function faultsOf({ resolver }: Loaded): Diagnostic[] {
+  const { all } = resolver.loader.problems;
+  const placeless = all.filter(({ severity, at }) => severity === 'error' && !at);
+  if (placeless.length > 0) throw new InputError(placeless);
+  return all;
+}
+
+function masked({ resolver }: Loaded, findings: readonly Finding[]): Finding[] {
+  return findings.map((finding) => ({ ...finding, message: resolver.loader.secrets.mask(finding.message) }));
+}
