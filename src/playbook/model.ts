@@ -86,6 +86,8 @@ export type OptionName =
 export interface Settings {
   readonly when: readonly Condition[];
   readonly tags: readonly string[];
+  /** Tags that are templates, and so may differ from host to host. */
+  readonly hostTags: readonly Raw[];
   readonly options: Readonly<Partial<Record<OptionName, Definition>>>;
   readonly notify: readonly Notify[];
   readonly environment: readonly Definition[];

@@ -2,7 +2,7 @@ import type { Dialect } from '../template/template.js';
 import type { Definition, Raw } from '../vars/layer.js';
 import { readArgumentDefaults } from './action.js';
 import type { Expected, Fields } from './fields.js';
-import { itemsOf } from './fields.js';
+import { isStatic, itemsOf } from './fields.js';
 import type { Library } from './library.js';
 import type { OptionName, Settings, StepHead } from './model.js';
 
@@ -52,6 +52,7 @@ export function rootSettings(folder: string, dialect: Dialect): Settings {
   return {
     when: [],
     tags: [],
+    hostTags: [],
     options: {},
     notify: [],
     environment: [],
@@ -82,7 +83,11 @@ export function inherit(parent: Settings, fields: Fields, library: Library): Set
     const definition = fields.definition(name, OPTIONS[name]);
     if (definition) options[name] = definition;
   }
-  const tags = fields.references('tags').flatMap(({ name }) => name.split(',').map((tag) => tag.trim()));
+  const tagNodes = itemsOf(fields.get('tags')).map((node) => ({ node, raw: fields.rawOf(node) }));
+  const tags = tagNodes
+    .flatMap(({ node, raw }) => (isStatic(raw) ? fields.references('tags', node) : []))
+    .flatMap(({ name }) => name.split(',').map((tag) => tag.trim()));
+  const hostTags = tagNodes.map(({ raw }) => raw).filter((raw) => !isStatic(raw));
   const notify = itemsOf(fields.get('notify')).map((node) => ({ topics: fields.rawOf(node), at: node.at }));
   const environment = itemsOf(fields.get('environment')).map((node) => ({ raw: fields.rawOf(node), at: node.at }));
   const env: Definition | undefined = fields.definition('env');
@@ -91,6 +96,7 @@ export function inherit(parent: Settings, fields: Fields, library: Library): Set
     options,
     when: extend(parent.when, when),
     tags: extend(parent.tags, tags),
+    hostTags: extend(parent.hostTags, hostTags),
     notify: fields.has('notify') ? notify : parent.notify,
     environment: extend(parent.environment, environment),
     env: extend(parent.env, env ? [env] : []),

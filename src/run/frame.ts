@@ -1,7 +1,9 @@
 import type { Dict } from '../document/value.js';
 import type { Graph } from '../graph/graph.js';
 import type { Step } from '../playbook/model.js';
+import { toText } from '../template/text.js';
 import type { Deferred } from '../transport/deferred.js';
+import { resolveRaw } from '../vars/resolve.js';
 import type { Guard } from './guard.js';
 import type { Player, PlayState } from './play-state.js';
 import { Turn } from './turn.js';
@@ -41,4 +43,22 @@ export function admitted(step: Step, frame: Frame): Player[] {
   const inRole = (player: Player): boolean =>
     frame.handler || !step.settings.roles.some((role) => player.leftRoles.has(role));
   return frame.players.filter((player) => inRole(player) && frame.guard.admits(player));
+}
+
+/** The frame's hosts on which the run's tags choose a step. */
+export function selected(step: Step, frame: Frame): readonly Player[] {
+  const { prepared, settings } = frame.play.run;
+  const { hostTags } = step.settings;
+  if (hostTags.length === 0 || !(settings.tags?.length || settings.skipTags?.length)) {
+    return prepared.selection.has(step) ? frame.players : [];
+  }
+  return admitted(step, frame).filter((player) => {
+    const turn = beginTurn(step, player, frame);
+    try {
+      return prepared.selection.has(step, hostTags.flatMap((raw) => resolveRaw(raw, turn.scope)).map(toText));
+    } catch (error) {
+      turn.fault(error);
+      return false;
+    }
+  });
 }

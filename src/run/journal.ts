@@ -58,6 +58,11 @@ export class Journal {
     return this.reading;
   }
 
+  /** Has the next `read` ask the host again. */
+  forget(): void {
+    this.reading = undefined;
+  }
+
   /** Resolves to the debt's file name once it is on the host. */
   async write(debt: Debt): Promise<string> {
     const owner = debt.role === null ? ['play', debt.play] : ['role', debt.role];
@@ -92,6 +97,7 @@ mv -f "$d"/${file}.new "$d"/${file} || { rm -f "$d"/${file}.new; exit 1; }`;
     const script = sh`for f in "$d"/*.json; do [ -f "$f" ] || continue; l=; IFS= read -r l <"$f"; printf '%s\0%s\0' "$f" "$l"; done`;
     const output = await this.access.connection.probe(lines(this.enter, script), { become: this.access.become });
     const fields = succeeded(output, 'read the owed handlers').stdout.toString().split('\0');
+    this.debts.clear();
     for (let index = 0; index + 1 < fields.length; index += 2) {
       const path = fields[index] ?? '';
       const debt = parse(fields[index + 1] ?? '');

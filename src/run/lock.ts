@@ -68,7 +68,9 @@ async function attempt(player: Player): Promise<Attempt> {
   if (record.locks.has(name)) return { held: true, release: async () => undefined };
   const { connection, become } = run.connections.access(scope, play.settings);
   const holder = `${operator()}@${hostname()} (pid ${process.pid}) since ${new Date().toISOString()}`;
-  const result = await connection.lock(stateFolder(scope), `${name}@${player.name}`, holder, become);
+  const result = await run.probes.during(() =>
+    connection.lock(stateFolder(scope), `${name}@${player.name}`, holder, become),
+  );
   record.reached = true;
   if (!result.held)
     return { held: false, busy: `the lock "${name}" is held by ${result.holder.trim() || 'another run'}` };
@@ -77,6 +79,8 @@ async function attempt(player: Player): Promise<Attempt> {
     return result.release();
   };
   record.locks.set(name, release);
+  // Whoever held the lock may have changed the host since an earlier play looked.
+  for (const journal of record.journals.values()) journal.forget();
   return { held: true, release };
 }
 

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { InputError } from '../document/diagnostic.js';
 import type { Dict } from '../document/value.js';
 import { type CheckedPlay, checkGraphs, describeEarlyRead } from '../graph/check.js';
 import type { AnsibleConfig } from '../inventory/ansible-cfg.js';
@@ -50,11 +51,12 @@ export async function load(settings: LoadSettings & RunSettings): Promise<Loaded
 /** Checks all that can be known without a host, and throws one InputError with every fault. */
 export async function prepare(settings: LoadSettings & RunSettings, { needsHosts = true } = {}): Promise<Prepared> {
   const loaded = await load(settings);
-  const { problems } = loaded.resolver.loader;
+  const { problems, secrets } = loaded.resolver.loader;
   for (const read of loaded.plays.flatMap((play) => play.earlyReads)) problems.add(describeEarlyRead(read));
   const selection = select(loaded.playbook, settings, problems);
   const hostsOf = chooseHosts(loaded, settings, needsHosts);
-  problems.throwIfFailed();
+  if (problems.failed)
+    throw new InputError(problems.all.map((found) => ({ ...found, message: secrets.mask(found.message) })));
   return { ...loaded, selection, hostsOf };
 }
 

@@ -3,7 +3,7 @@ import { type Deferred, deferred } from '../transport/deferred.js';
 import { isSkipped } from './conditions.js';
 import { dispatch } from './dispatch.js';
 import { flush } from './flush.js';
-import { admitted, beginTurn, type Frame, localsOf } from './frame.js';
+import { admitted, beginTurn, type Frame, localsOf, selected } from './frame.js';
 import { Guard } from './guard.js';
 import { runInclude } from './include.js';
 import { numberKeyword } from './keywords.js';
@@ -17,10 +17,11 @@ import type { Player } from './play-state.js';
 export async function runStep(step: Step, frame: Frame): Promise<void> {
   if (step.kind === 'block') await (step.throttle ? runThrottled(step, frame) : runBlock(step, frame));
   else if (step.kind === 'flush') await flush(step, step.last, frame, runStep);
-  else if (frame.handler || frame.play.run.prepared.selection.has(step)) {
-    if (step.kind === 'include') await runInclude(step, frame, runStep);
-    else if (step.module.name === 'meta') await runMeta(step, frame, runStep);
-    else await dispatch(step, frame);
+  else {
+    const chosen = frame.handler ? frame : { ...frame, players: selected(step, frame) };
+    if (step.kind === 'include') await runInclude(step, chosen, runStep);
+    else if (step.module.name === 'meta') await runMeta(step, chosen, runStep);
+    else await dispatch(step, chosen);
   }
   if (step.id || frame.ends.has(step)) endOf(step, frame).resolve();
 }

@@ -6,7 +6,8 @@ import { roleOf, walk } from '../playbook/walk.js';
 import type { RunSettings } from './options.js';
 
 export interface Selection {
-  has(step: Step): boolean;
+  /** `hostTags` are the step's templated tags as one host sees them. */
+  has(step: Step, hostTags?: readonly string[]): boolean;
 }
 
 const SPECIAL_TAGS = ['all', 'always', 'never', 'tagged', 'untagged'];
@@ -26,7 +27,9 @@ export function select(
   }
   const passedOver = new Set(startAtTask === undefined ? [] : stepsBefore(startAtTask, steps, problems));
   return {
-    has: (step) => !passedOver.has(step) && isTagged(step.settings.tags, tags.length > 0 ? tags : ['all'], skipTags),
+    has: (step, hostTags = []) =>
+      !passedOver.has(step) &&
+      isTagged([...step.settings.tags, ...hostTags], tags.length > 0 ? tags : ['all'], skipTags),
   };
 }
 

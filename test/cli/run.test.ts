@@ -101,6 +101,11 @@ test('--list-hosts, --list-tasks and --syntax-check run nothing; tags and --star
   expect(read('h2')).toBeUndefined();
 });
 
+test('a templated tag is worked out for each host', async () => {
+  const { play } = project(playOf('- { debug: , tags: ["only-{{ inventory_hostname }}"] }'), { hosts: 2 });
+  expect((await play({ tags: ['only-h2'] })).tasks.map(({ host }) => host)).toEqual(['h2']);
+});
+
 test('shards cover every host once, stay put as the inventory grows, and their recaps merge', async () => {
   const shards = async (hosts) => {
     const { play } = project(playOf('- debug:'), { hosts });
