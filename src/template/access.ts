@@ -1,13 +1,12 @@
 import { didYouMean } from '../document/suggest.js';
 import {
-  copy,
   type Data,
   defined,
   describe,
   expected,
-  isLazy,
   isMapping,
   type Mapping,
+  namedItem,
   numeric,
   Special,
   Undefined,
@@ -30,6 +29,7 @@ export function item(target: Data, key: Data): Data | undefined {
   if (key instanceof Undefined) return key;
   if (isMapping(target)) return entry(target, keyText(key));
   if (target instanceof Special) return target.attribute(keyText(key));
+  if (typeof key === 'string' && Array.isArray(target)) return namedItem(target, key);
   if (typeof key !== 'number' || !Number.isInteger(key)) return undefined;
   if (Array.isArray(target)) return target.at(key);
   return typeof target === 'string' ? [...target].at(key) : undefined;
@@ -39,12 +39,6 @@ export function item(target: Data, key: Data): Data | undefined {
 export function pathItem(target: Data, key: Data): Data | undefined {
   if (!Array.isArray(target) || typeof key !== 'string') return item(target, key);
   return key === 'length' ? target.length : item(target, /^-?\d+$/.test(key) ? Number(key) : key);
-}
-
-/** An item for a template that may change what it reads: a lazy mapping's entries are shared with others. */
-export function ownedItem(target: Data, key: Data, read: typeof item): Data | undefined {
-  const found = read(target, key);
-  return found !== undefined && isLazy(target) ? copy(found) : found;
 }
 
 /** Why `target[key]` is undefined. `name` is how the template spells the target, if it has a name. */

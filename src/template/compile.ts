@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { inputError, type Position } from '../document/diagnostic.js';
-import type { Value } from '../document/value.js';
-import { type Data, plain, Special, storedCount, truthy } from './data.js';
+import { OMIT, type Value } from '../document/value.js';
+import { plain, Special, storedCount, truthy } from './data.js';
 import { withFileVariables } from './file-variables.js';
 import { Frame, Output, type Program, placed, Run, type Unit } from './frame.js';
 import { JINJA_TAG, parseHandlebars } from './handlebars.js';
@@ -13,11 +13,12 @@ import { callLookup } from './lookups/index.js';
 import { namesRead, readsOf } from './reads.js';
 import { compileBody } from './render.js';
 import { candidates } from './search.js';
-import { Source } from './source.js';
+import { Fault, Source } from './source.js';
 import type { Body } from './syntax.js';
 import type { Dialect, Scope, Template } from './template.js';
 import { handlebarsText, jinjaText } from './text.js';
 
+export { FILE_VARIABLE_NAMES } from './file-variables.js';
 export { lookupNames } from './lookups/index.js';
 export { UndefinedError } from './source.js';
 
@@ -46,19 +47,21 @@ class Compiled implements Template, Program {
   readonly step: Program['step'];
   readonly body: Body;
   private readonly newline?: string;
+  /** In Handlebars only a lone expression keeps its type: a block always gives text. */
+  private readonly isText: boolean;
   private names?: ReadonlySet<string>;
 
   constructor(
     readonly source: string,
     readonly at: Position,
-    private readonly dialect: Dialect,
+    dialect: Dialect,
     options: TemplateOptions,
     parse: (source: Source) => Parsed,
   ) {
     this.unit = {
       source: new Source(source, at, options.file === true),
       print: dialect === 'jinja' ? jinjaText : handlebarsText,
-      hasFunctions: dialect === 'jinja',
+
       blocks: new Map(),
       load: (name, run) => loadIncluded(name, run, at, options),
       mutates: false,
@@ -69,6 +72,7 @@ class Compiled implements Template, Program {
     } catch (error) {
       throw placed(error, this.unit.source, 0);
     }
+    this.isText = dialect === 'handlebars' && (this.body.length !== 1 || this.body[0]?.kind !== 'output');
   }
 
   get reads(): ReadonlySet<string> {
@@ -77,28 +81,33 @@ class Compiled implements Template, Program {
   }
 
   evaluate(scope: Scope): Value {
-    return this.run(scope, false);
-  }
-
-  render(scope: Scope): string {
-    return this.run(scope, true) as string;
-  }
-
-  private run(scope: Scope, asText: boolean): Value {
-    const { source, print, mutates } = this.unit;
+    const { source } = this.unit;
     const run = new Run(source.isFile ? withFileVariables(scope, this.at.file) : scope, source);
-    if (mutates) run.copies = new Map();
-    const output = new Output(print);
+    if (this.unit.mutates) run.copies = new Map();
+    const output = new Output(this.unit.print);
     const before = storedCount();
     try {
       this.step(new Frame(run), output);
-      // In Handlebars only a lone expression keeps its type: a block always gives text.
-      const isText = asText || (this.dialect === 'handlebars' && this.body[0]?.kind !== 'output');
-      const value: Data = isText ? print(output.value) : output.value;
-      if (typeof value === 'string') return this.newline ? restoreNewlines(value, this.source, this.newline) : value;
-      return value instanceof Special || storedCount() !== before ? plain(value) : (value as Value);
+      const { value } = output;
+      if (typeof value === 'string' && value.length > OMIT.length && value.includes(OMIT)) {
+        throw new Fault('omit has become part of a text', 'It can only stand for a whole argument, item or entry.');
+      }
+      if (typeof value === 'string')
+        return this.newline && value !== OMIT ? restoreNewlines(value, this.source, this.newline) : value;
+      if (this.isText) return this.unit.print(value);
+      // A changed list may hold itself, which the walk turns into an error.
+      return value instanceof Special || run.copies || storedCount() !== before ? plain(value) : (value as Value);
     } catch (error) {
       throw placed(error, source, this.body[0]?.offset ?? 0);
+    }
+  }
+
+  render(scope: Scope): string {
+    const value = this.evaluate(scope);
+    try {
+      return value === OMIT ? '' : this.unit.print(value);
+    } catch (error) {
+      throw placed(error, this.unit.source, 0);
     }
   }
 }
@@ -121,7 +130,7 @@ function loadIncluded(name: string, run: Run, from: Position, options: TemplateO
   return compile(run.scope.readFile(path), 'jinja', { file: path, line: 1, column: 1 }, { ...options, file: true });
 }
 
-/** The latest template at each place. A place holds one text but for rare cases, so the cache cannot grow far. */
+/** The latest templates at each place. A place holds one text but for rare cases, so the cache cannot grow far. */
 const cache = new Map<string, Compiled[]>();
 
 function cached(key: string, source: string, at: Position, make: () => Compiled): Compiled {
@@ -167,16 +176,21 @@ export function compileExpression(text: string, at: Position): Template {
   return cached('expression', text, at, () => new Compiled(text, at, 'jinja', {}, parse));
 }
 
+/** Any value counts by its truth, as older roles expect, but for text that spells a boolean or may be an expression. */
 export function evaluateCondition(expression: Template, scope: Scope): boolean {
   const value = expression.evaluate(scope);
-  if (typeof value !== 'string' || !expression.source.trimStart().startsWith('{{')) return truthy(value);
-  // Ansible would evaluate this text as a second expression. It may come from a host, so only constants are read.
-  if (/^\s*(?:true|false|)\s*$/i.test(value)) return /true/i.test(value);
-  throw inputError(
-    `the condition \`${expression.source.trim()}\` gives text, which is never evaluated again`,
-    expression.at,
-    'Write the condition without {{ }}.',
-  );
+  if (typeof value !== 'string' || value === '') return truthy(value);
+  const source = expression.source.trim();
+  const fail = (what: string, fix: string): never => {
+    throw inputError(`the condition \`${source}\` gives ${what}`, expression.at, fix);
+  };
+  if (source.startsWith('{{') && source.endsWith('}}')) {
+    // Ansible would evaluate this text as a second expression. It may come from a host, so only constants are read.
+    if (/^\s*(?:true|false)\s*$/i.test(value)) return /true/i.test(value);
+    return fail('text, which is never evaluated again', 'Write the condition without {{ }}.');
+  }
+  const saysNo = /^\s*(?:false|no|off)\s*$/i.test(value);
+  return !saysNo || fail(`the text "${value.trim()}", and any text would count as true`, 'Add "| bool".');
 }
 
 /** Runs a lookup for a `with_NAME` loop. */

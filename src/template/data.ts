@@ -1,5 +1,6 @@
 import { types } from 'node:util';
-import { Float, isDict, kindOf, type Value } from '../document/value.js';
+import { Float, isDict, kindOf, OMIT, type Value } from '../document/value.js';
+import { lazyDict } from '../vars/lazy-dict.js';
 import { Fault, type Source, type UndefinedError } from './source.js';
 
 /** What an expression works on: plain values, and a few things that never leave a template. */
@@ -92,7 +93,7 @@ let specialsStored = 0;
 
 /** Marks the storing of a value in a list or mapping, so that results need be searched only if one was special. */
 export function stored(value: Data): Data {
-  if (value instanceof Special) specialsStored++;
+  if (value instanceof Special || value === OMIT) specialsStored++;
   return value;
 }
 
@@ -110,6 +111,19 @@ export function tuple(items: Data[]): Data[] {
 
 export function isTuple(value: Data): boolean {
   return Array.isArray(value) && tuples.has(value);
+}
+
+const fieldNames = new WeakMap<Data[], readonly string[]>();
+
+/** A tuple whose items also have names, as those of `groupby` do. */
+export function namedTuple(fields: Mapping): Data[] {
+  const items = tuple(Object.values(fields));
+  fieldNames.set(items, Object.keys(fields));
+  return items;
+}
+
+export function namedItem(items: Data[], name: string): Data | undefined {
+  return items[fieldNames.get(items)?.indexOf(name) ?? -1];
 }
 
 /** A number as Python's float. */
@@ -189,17 +203,25 @@ export function iterate(value: Data): Data[] {
   throw expected('a list', value);
 }
 
-/** A copy that a template may change. Lazy mappings are shared, and refuse changes. */
+/** A copy that a template may change. A lazy mapping stays lazy, and copies each entry when it is first read. */
 export function copy(value: Data): Data {
   if (Array.isArray(value)) return value.map(copy);
-  if (!isMapping(value) || isLazy(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
+  if (!isMapping(value)) return value;
+  if (!isLazy(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
+  const copies = new Map<string, Value>();
+  const get = (key: string): Value | undefined => {
+    if (!copies.has(key)) copies.set(key, copy(value[key] ?? null) as Value);
+    return copies.get(key);
+  };
+  return lazyDict({ has: (key) => Object.hasOwn(value, key), keys: () => Object.keys(value), get });
 }
 
-/** The value as plain data. It fails if anything in it is undefined. */
+/** The value as plain data, without entries that are `omit`. It fails if anything in it is undefined. */
 export function plain(value: Data): Value {
   if (value instanceof Special) return value.text();
-  if (Array.isArray(value)) return value.map(plain);
+  if (Array.isArray(value)) return value.filter((item) => item !== OMIT).map(plain);
   if (!isMapping(value) || isLazy(value)) return value as Value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (item === OMIT ? [] : [[key, plain(item)]])),
+  );
 }

@@ -1,11 +1,13 @@
 import { didYouMean } from '../document/suggest.js';
 import { own, put } from '../document/value.js';
-import { entry, item, noSuchItem, ownedItem, pathItem, slice } from './access.js';
+import { lazyDict } from '../vars/lazy-dict.js';
+import { entry, item, noSuchItem, pathItem, slice } from './access.js';
 import { type Builtin, checkAndInvoke, checkCall, invoke, mapping, NO_NAMED, number } from './builtin.js';
 import {
   Callable,
   copy,
   type Data,
+  defined,
   describe,
   float,
   isFloat,
@@ -24,10 +26,11 @@ import { GLOBALS } from './globals.js';
 import { checkNamesIn, requireBuiltin } from './library.js';
 import { findMethod, MUTATING_METHODS } from './methods.js';
 import { ARITHMETIC, COMPARISONS } from './operators.js';
-import { spelling } from './reads.js';
+import { GUARDS, spelling } from './reads.js';
 import { compileCapture, compileMacro } from './render.js';
 import { Fault } from './source.js';
-import { type Arguments, constantText, type Expression } from './syntax.js';
+import { type Arguments, constantText, type Expression, NO_ARGUMENTS } from './syntax.js';
+import type { Scope } from './template.js';
 import { keyText } from './text.js';
 
 type Node<Kind extends Expression['kind']> = Expression & { kind: Kind };
@@ -115,17 +118,22 @@ function bound(name: string, target: Builtin, frame: Frame, ...self: Data[]): Ca
   );
 }
 
+/** Ansible's `vars`, for a name that is worked out: `vars[prefix ~ '_port']`. */
+function allVariables(scope: Scope): Mapping {
+  const has = (name: string): boolean => readVariable(scope, name) !== undefined;
+  return lazyDict({ has, keys: () => scope.names(), get: (name) => scope.get(name) });
+}
+
 function compileName({ name, within, offset }: Node<'name'>, unit: Unit): Evaluator {
   const place = { source: unit.source, offset };
-  const global = own(GLOBALS, name);
   const variable = (frame: Frame): Data => {
     const { run } = frame;
     let value = frame.get(name);
     if (value === undefined) value = run.copies?.get(name);
     if (value !== undefined) return value;
     value = readVariable(run.scope, name, place);
+    if (value === undefined && name === 'vars') value = allVariables(run.scope);
     if (value === undefined) {
-      if (global && unit.hasFunctions) return bound(name, global, frame);
       return new Undefined(
         () => ({ message: `"${name}" is undefined`, fix: didYouMean(name, run.scope.names()) }),
         place,
@@ -152,8 +160,8 @@ function compileAccess(targetNode: Expression, key: Evaluator, unit: Unit, read:
   const place = { source: unit.source, offset: targetNode.offset };
   return (frame) => {
     const holder = target(frame);
-    const name = key(frame);
-    const value = frame.run.copies ? ownedItem(holder, name, read) : read(holder, name);
+    const name = defined(key(frame));
+    const value = read(holder, name);
     return value === undefined ? new Undefined(() => noSuchItem(holder, name, spelling(targetNode)), place) : value;
   };
 }
@@ -201,6 +209,20 @@ function placedAt(error: unknown, unit: Unit, offset: number, name?: string): un
   return placed(isUnnamed ? new Fault(`${name}: ${error.message}`, error.fix) : error, unit.source, offset);
 }
 
+/** `a if b` with no `else` prints as nothing, but `default` and `defined` see it as undefined. */
+function withUndefinedElse(args: Arguments): Arguments {
+  const [first, ...others] = args.positional;
+  if (first?.kind !== 'choice' || first.otherwise) return args;
+  const { offset } = first;
+  const otherwise: Expression = {
+    kind: 'call',
+    target: { kind: 'name', name: 'undef', offset },
+    args: NO_ARGUMENTS,
+    offset,
+  };
+  return { ...args, positional: [{ ...first, otherwise }, ...others] };
+}
+
 function compileBuiltin(node: Node<'filter' | 'test' | 'helper'>, unit: Unit): Evaluator {
   const { kind, name, args, offset } = node;
   const [first, second] = args.positional;
@@ -229,14 +251,13 @@ function compileBuiltin(node: Node<'filter' | 'test' | 'helper'>, unit: Unit): E
   } catch (error) {
     throw placed(error, unit.source, offset);
   }
-  const [positional, named] = compileArguments(args, unit);
+  const [positional, named] = compileArguments(GUARDS.test(name) ? withUndefinedElse(args) : args, unit);
   return (frame) => {
     const values = positional(frame);
     const options = named(frame);
     try {
       if (isDynamic) checkCall(name, target, values.length, Object.keys(options));
-      const result = invoke(target, values, options, frame.run.scope);
-      return frame.run.copies && name.endsWith('extract') ? copy(result) : result;
+      return invoke(target, values, options, frame.run.scope);
     } catch (error) {
       throw placedAt(error, unit, offset, name);
     }

@@ -12,7 +12,7 @@ function owner(path: string): Value {
 }
 
 const FILE_VARIABLES: Readonly<Record<string, (path: string, scope: Scope) => Value>> = {
-  ansible_managed: () => 'Ansible managed',
+  ansible_managed: (_, scope) => scope.get('ansible_managed') ?? 'Ansible managed',
   template_path: (path) => path,
   template_fullpath: (path) => resolve(path),
   template_host: () => hostname(),
@@ -30,22 +30,23 @@ export const FILE_VARIABLE_NAMES: readonly string[] = Object.keys(FILE_VARIABLES
 /** The same scope, with `get` answered by another function. */
 export function overlay(scope: Scope, get: Scope['get']): Scope {
   const { searchPath, searchFolder, speculative } = scope;
-  const warn = scope.warn?.bind(scope);
+  const [warn, matchHosts] = [scope.warn?.bind(scope), scope.matchHosts?.bind(scope)];
   return {
     get,
     names: () => scope.names(),
     readFile: (path) => scope.readFile(path),
     warn,
+    matchHosts,
     searchPath,
     searchFolder,
     speculative,
   };
 }
 
-/** Adds what a template file knows about itself. A variable of the same name wins. */
+/** Adds what a template file knows about itself.  */
 export function withFileVariables(scope: Scope, path: string): Scope {
   return overlay(scope, (name) => {
-    const value = scope.get(name);
-    return value === undefined ? own(FILE_VARIABLES, name)?.(path, scope) : value;
+    const known = own(FILE_VARIABLES, name);
+    return known ? known(path, scope) : scope.get(name);
   });
 }

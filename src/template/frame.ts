@@ -1,4 +1,5 @@
 import { InputError } from '../document/diagnostic.js';
+import { OMIT } from '../document/value.js';
 import { type Data, defined, Undefined, UndefinedUse } from './data.js';
 import { checkText, MAX_STEPS } from './limits.js';
 import { Fault, type Source, UndefinedError } from './source.js';
@@ -8,8 +9,7 @@ import type { Scope } from './template.js';
 export interface Unit {
   readonly source: Source;
   readonly print: (value: Data) => string;
-  /** Whether a bare name such as `range` may be a function, as in Jinja. */
-  readonly hasFunctions: boolean;
+
   /** The body of each `{% block %}`, by name. */
   readonly blocks: Map<string, Step>;
   /** Compiles another template file with the same settings. Undefined if there is none of that name. */
@@ -70,15 +70,21 @@ export class Frame {
   }
 }
 
-/** Collects what a template writes. A value that is all there is keeps its type. */
+/** Collects what a template writes. A value that is all there is, none and `omit` aside, keeps its type. */
 export class Output {
   private count = 0;
   private first: Data = null;
   private joined = '';
+  private omitted = false;
 
   constructor(private readonly print: (value: Data) => string) {}
 
   write(value: Data): void {
+    if (value === null) return;
+    if (value === OMIT) {
+      this.omitted = true;
+      return;
+    }
     if (this.count++ === 0) {
       this.first = defined(value);
       return;
@@ -88,11 +94,8 @@ export class Output {
     checkText(this.joined.length);
   }
 
-  get isEmpty(): boolean {
-    return this.count === 0;
-  }
-
   get value(): Data {
+    if (this.count === 0 && this.omitted) return OMIT;
     return this.count > 1 ? this.joined : this.first;
   }
 }

@@ -17,6 +17,7 @@ import { checkItems } from './limits.js';
 import { lookup } from './lookups/index.js';
 import { Namespace } from './objects.js';
 import { Fault } from './source.js';
+import type { Dialect } from './template.js';
 import { keyText } from './text.js';
 import { now } from './time.js';
 
@@ -39,7 +40,8 @@ export function toMapping([base = {}, ...extra]: Data[], entries: Mapping): Mapp
   return { ...Object.fromEntries(pairs), ...entries };
 }
 
-function lookupFunction(wantlist: boolean): Builtin {
+/** `dialect` is that of the caller, and so of a file in a `template` lookup whose extension declares none. */
+export function lookupFunction(wantlist: boolean, dialect: Dialect = 'jinja'): Builtin {
   return builtin(
     {
       name: string,
@@ -48,7 +50,11 @@ function lookupFunction(wantlist: boolean): Builtin {
       errors: or(oneOf('strict', 'warn', 'ignore'), 'strict'),
       options: keywords,
     },
-    (args, scope) => lookup(args, scope),
+    (args, scope) =>
+      lookup(
+        args.name.endsWith('template') ? { ...args, options: { templating: dialect, ...args.options } } : args,
+        scope,
+      ),
   );
 }
 

@@ -68,7 +68,7 @@ function unclosedBlock(text: string): number | undefined {
 }
 
 function hint(text: string, source: Source): string | undefined {
-  if (/\{\{-?\s*(?:\w+\s+)*[.$]\w/.test(text)) {
+  if (/\{\{-?\s*(?:\w+\s+)*(?:[.$]\w|\.\s*\}\})/.test(text)) {
     return 'To keep Go template text, write \\{{ for each {{, or put it between {{{{raw}}}} and {{{{/raw}}}}.';
   }
   if (JINJA_EXPRESSION.test(text) || JINJA_TAG.test(source.text)) return SWITCH_TO_JINJA;
@@ -129,7 +129,10 @@ function convertBlock(node: hbs.AST.BlockStatement, offset: number, context: Con
   }
   if (name === 'if' || name === 'unless') {
     const args = { positional: [value, { kind: 'literal', value: false, offset } as const], named: [] };
-    const present: Expression = { kind: 'filter', name: 'default', args, offset };
+    // Only a name may be undefined here: a mistyped one inside `(eq a b)` must not quietly pick the other branch.
+    const isPath =
+      ['name', 'attribute', 'item'].includes(value.kind) || (value.kind === 'helper' && value.name === 'get');
+    const present: Expression = isPath ? { kind: 'filter', name: 'default', args, offset } : value;
     const condition: Expression = name === 'if' ? present : { kind: 'not', operand: present, offset };
     return { kind: 'if', condition, body: convertBody(node.program, context), otherwise, offset };
   }
@@ -161,6 +164,10 @@ function convert(node: hbs.AST.Expression, context: Context): Expression {
 
 function convertPath(node: hbs.AST.PathExpression, context: Context): Expression {
   const offset = offsetOf(node.loc.start, context);
+  const written = context.source.text.slice(offset, offsetOf(node.loc.end, context));
+  // The library would read Go's `range .Items` as the path `range.Items`.
+  if (/^\w+\s+\.\w/.test(written))
+    throw context.source.error('invalid Handlebars', offset, hint(`{{${written}`, context.source));
   const [root, keys] = pathRoot(node, offset, context);
   return keys.reduce<Expression>((target, value) => {
     const args = { positional: [target, { kind: 'literal', value, offset } as const], named: [] };

@@ -1,13 +1,13 @@
 import { pathItem } from './access.js';
 import { any, builtin, flag, keywords, type Library, rest } from './builtin.js';
 import { missing, stored } from './data.js';
-import { GLOBALS } from './globals.js';
+import { GLOBALS, lookupFunction } from './globals.js';
 import { handlebarsText, repr } from './text.js';
 
 /** What Handlebars needs beyond the filters and tests, as it has no operators or literals for them. */
 export const HELPERS: Library = {
-  lookup: GLOBALS.lookup,
-  query: GLOBALS.query,
+  lookup: lookupFunction(false, 'handlebars'),
+  query: lookupFunction(true, 'handlebars'),
   range: GLOBALS.range,
   now: GLOBALS.now,
   not: builtin({ value: flag }, ({ value }) => !value),

@@ -1,6 +1,6 @@
 import { Fault } from './source.js';
 
-export const MAX_ITEMS = 10_000_000;
+export const MAX_ITEMS = 1_000_000;
 export const MAX_TEXT = 256 * 1024 * 1024;
 /** Loop passes and macro calls in one evaluation. */
 export const MAX_STEPS = 20_000_000;

@@ -10,7 +10,8 @@ export interface Read {
   readonly optional: boolean;
 }
 
-const GUARDS = /^(?:ansible\.builtin\.)?(?:default|d|defined|undefined)$/;
+/** The filters and tests that are there to be given an undefined value. */
+export const GUARDS = /^(?:ansible\.builtin\.)?(?:default|d|defined|undefined)$/;
 
 /** An access as its target and its key, in either dialect. */
 function accessOf(node: Expression): [target: Expression, key: Expression | string] | undefined {
@@ -75,7 +76,9 @@ export function readsOf(template: Body): Read[] {
     const { root, path } = pathOf(node) ?? {};
     const [target, key] = accessOf(node) ?? [];
     if (root && path) {
-      if (!locals.has(root.name)) reads.push({ path, offset: root.offset, optional: optional || Boolean(root.within) });
+      if (root.name === 'vars' && path.length > 1) reads.push({ path: path.slice(1), offset: root.offset, optional });
+      else if (!locals.has(root.name))
+        reads.push({ path, offset: root.offset, optional: optional || Boolean(root.within) });
     } else if (target) {
       expression(target, locals, optional);
       if (typeof key !== 'string') expression(key, locals);

@@ -170,7 +170,7 @@ export function compileCapture(body: Body, unit: Unit): Evaluator {
   return (frame) => {
     const output = new Output(unit.print);
     step(frame.child(), output);
-    return output.isEmpty ? '' : output.value;
+    return output.value ?? '';
   };
 }
 

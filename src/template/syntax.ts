@@ -13,6 +13,8 @@ export interface Arguments {
   readonly spreadNamed?: Expression;
 }
 
+export const NO_ARGUMENTS: Arguments = { positional: [], named: [] };
+
 export type Expression = Readonly<
   { offset: number } & (
     | { kind: 'literal'; value: null | boolean | number | Float | string }

@@ -17,6 +17,8 @@ export interface Scope {
   warn?(message: string): void;
   /** The folder that `first_found` tries in each search folder: `vars` for include_vars, `templates` for template. */
   readonly searchFolder?: string;
+  /** The inventory's hosts that match a pattern. */
+  matchHosts?(pattern: string): string[];
 }
 
 /** Compiled text with `{{ }}` in it, or a compiled bare expression. Failures are thrown as InputError. */

@@ -19,6 +19,7 @@ import {
 import { Callable, type Data, equals, isFloat, isMapping, type Mapping, numeric, truthy, Undefined } from './data.js';
 import { toBoolean } from './filters/convert.js';
 import { FILTERS } from './filters/index.js';
+import { NETWORK_TESTS } from './filters/network.js';
 import { shortName } from './library.js';
 import { ARITHMETIC, COMPARISONS, contains } from './operators.js';
 import { pythonRegex } from './regex.js';
@@ -198,4 +199,4 @@ function startsWith(path: string, mark: string): boolean {
   return readFileSync(path, 'latin1').startsWith(mark);
 }
 
-export const TESTS: Library = withAliases(NAMED);
+export const TESTS: Library = withAliases({ ...NAMED, ...NETWORK_TESTS });

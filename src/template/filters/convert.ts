@@ -16,6 +16,7 @@ import {
 } from '../builtin.js';
 import { type Data, float, isFloat, isMapping, isTuple, numeric, Special, truthy, Undefined } from '../data.js';
 import { Fault } from '../source.js';
+import { repr } from '../text.js';
 import { DateTime, localTime, parseTime } from '../time.js';
 
 /** Python's `float(text)`. */
@@ -87,6 +88,7 @@ export const CONVERT_FILTERS: Library = {
     return amount === undefined ? args.default : float(amount);
   }),
   'string safe': builtin({ text }, ({ text }) => text),
+  pprint: builtin({ value: any }, ({ value }) => repr(value)),
   list: builtin({ items }, ({ items }) => [...items]),
   type_debug: builtin({ value: any }, ({ value }) => pythonType(value)),
   to_datetime: builtin({ string, format: or(string, '%Y-%m-%d %H:%M:%S') }, ({ string, format }) =>

@@ -1,11 +1,13 @@
 import { type Library, withAliases } from '../builtin.js';
 import { CERTIFICATE_FILTERS } from './certificates.js';
+import { COMMUNITY_FILTERS } from './community.js';
 import { CONVERT_FILTERS } from './convert.js';
 import { ENCODING_FILTERS } from './encoding.js';
 import { FIELD_FILTERS } from './fields.js';
 import { FORMAT_FILTERS } from './formats.js';
 import { LIST_FILTERS } from './lists.js';
 import { MAPPING_FILTERS } from './mappings.js';
+import { NETWORK_FILTERS } from './network.js';
 import { NUMBER_FILTERS } from './numbers.js';
 import { PATH_FILTERS } from './paths.js';
 import { RANDOM_FILTERS } from './random.js';
@@ -26,4 +28,6 @@ export const FILTERS: Library = withAliases({
   ...RANDOM_FILTERS,
   ...CERTIFICATE_FILTERS,
   ...FIELD_FILTERS,
+  ...NETWORK_FILTERS,
+  ...COMMUNITY_FILTERS,
 });

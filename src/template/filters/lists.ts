@@ -26,6 +26,7 @@ import {
   iterate,
   type Mapping,
   missing,
+  namedTuple,
   numeric,
   stored,
   truthy,
@@ -157,10 +158,10 @@ function arrangements(values: Data[], size: number, isOrdered: boolean): Data[][
   for (let taken = 0; taken < Math.min(size, values.length + 1); taken++)
     count *= (values.length - taken) / (isOrdered ? 1 : taken + 1);
   checkItems(Math.round(count));
-  if (size <= 0 || size > values.length) return size <= 0 ? [tuple([])] : [];
+  if (size <= 0 || size > values.length) return size <= 0 ? [[]] : [];
   return values.flatMap((first, index) => {
     const others = isOrdered ? values.toSpliced(index, 1) : values.slice(index + 1);
-    return arrangements(others, size - 1, isOrdered).map((row) => tuple([first, ...row]));
+    return arrangements(others, size - 1, isOrdered).map((row) => [first, ...row]);
   });
 }
 
@@ -224,7 +225,7 @@ export const LIST_FILTERS: Library = {
         last[1].push(item);
       else groups.push([label(item), [item]]);
     }
-    return groups.map(tuple);
+    return groups.map(([grouper, list]) => namedTuple({ grouper, list }));
   }),
   batch: builtin({ items, linecount: integer, fill_with: optional(any) }, ({ items, linecount, fill_with }) =>
     Array.from({ length: Math.ceil(items.length / positive(linecount)) }, (_, index) => {
@@ -257,7 +258,7 @@ export const LIST_FILTERS: Library = {
     product(Array<Data[][]>(positive(repeat)).fill(rest.map(iterate)).flat()),
   ),
   permutations: builtin({ items, r: optional(integer) }, ({ items, r }) =>
-    arrangements(items, r ?? items.length, true),
+    arrangements(items, r ?? items.length, true).map(tuple),
   ),
-  combinations: builtin({ items, r: integer }, ({ items, r }) => arrangements(items, r, false)),
+  combinations: builtin({ items, r: integer }, ({ items, r }) => arrangements(items, r, false).map(tuple)),
 };

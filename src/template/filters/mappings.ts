@@ -39,7 +39,7 @@ function required(holder: Data, key: Data): Data {
   return value;
 }
 
-export function subelements(value: Data, path: Data, skipMissing: boolean): Data[] {
+export function subelements(value: Data, path: Data, skipMissing: boolean): Data[][] {
   const keys = typeof path === 'string' ? path.split('.') : list.read(path);
   return (isMapping(value) ? Object.values(value) : list.read(value)).flatMap((element) => {
     let children = element;

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { posix, win32 } from 'node:path';
 import { any, type Builtin, builtin, type Library, list, or, string } from '../builtin.js';
 import { type Data, tuple } from '../data.js';
-import { expandHome } from '../search.js';
+import { expandHome, glob } from '../search.js';
 import { Fault } from '../source.js';
 
 function ofPath(run: (path: string) => Data): Builtin {
@@ -54,6 +54,7 @@ export const PATH_FILTERS: Library = {
   realpath: ofPath((path) => realpath(posix.resolve(path))),
   relpath: builtin({ path: string, start: or(string, '.') }, ({ path, start }) => posix.relative(start, path) || '.'),
   expanduser: ofPath(expandHome),
+  fileglob: ofPath(glob),
   expandvars: ofPath((path) =>
     path.replace(
       /\$(?:(\w+)|\{([^}]*)\})/g,

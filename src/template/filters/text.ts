@@ -96,13 +96,14 @@ function comment(value: string, style: Mapping, given: Mapping): string {
   ].join('');
 }
 
-export function shellWord(value: string): string {
+function shellWord(value: string): string {
+  if (value.includes('\0')) throw new Fault('a shell word cannot hold NUL');
   return /^[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", `'"'"'`)}'`;
 }
 
 /** One word of a unit file's `Environment=` or, with `$` doubled, of its `ExecStart=`. */
 function systemdWord(value: string, isCommand: boolean): string {
-  if (value.includes('\0')) throw new Fault('a unit file cannot hold a NUL character');
+  if (/[\0\p{Cs}\p{NChar}]/u.test(value)) throw new Fault('a unit file cannot hold NUL or a Unicode noncharacter');
   const escaped = value.replace(/[\\"%$]|[^ -~\xa0-\u{10ffff}]/gu, (char) => {
     if (char === '%' || char === '$') return char === '%' || isCommand ? char + char : char;
     return char === '\\' || char === '"' ? `\\${char}` : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;

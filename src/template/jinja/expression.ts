@@ -1,5 +1,5 @@
 import { float } from '../data.js';
-import type { Arguments, Arithmetic, Comparison, Expression } from '../syntax.js';
+import { type Arguments, type Arithmetic, type Comparison, type Expression, NO_ARGUMENTS } from '../syntax.js';
 import type { Tokens } from './tokens.js';
 
 /** From the loosest binding to the tightest. */
@@ -13,7 +13,6 @@ const CONSTANTS = new Map([
   ['none', null],
   ['None', null],
 ]);
-export const NO_ARGUMENTS: Arguments = { positional: [], named: [] };
 
 /** An expression, or several with commas between them as a tuple. */
 export function parseTuple(tokens: Tokens, parseItem: (tokens: Tokens) => Expression = parseExpression): Expression {

@@ -1,5 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { own, type Value } from '../../document/value.js';
 import {
   any,
@@ -21,11 +20,10 @@ import { toBoolean } from '../filters/convert.js';
 import { flatten } from '../filters/lists.js';
 import { environmentVariable } from '../filters/paths.js';
 import { readVariable } from '../frame.js';
-import { escapeRegex } from '../jinja/lexer.js';
 import { onFirstUse } from '../libraries.js';
 import { MAX_TEXT, nested } from '../limits.js';
 import { pythonRegex } from '../regex.js';
-import { candidates, searchFile } from '../search.js';
+import { candidates, glob, searchFile } from '../search.js';
 import { Fault } from '../source.js';
 import { splitLines, strip } from '../strings.js';
 import type { Scope } from '../template.js';
@@ -55,27 +53,8 @@ function runCommand(command: Data, scope: Scope): string {
   return stdout;
 }
 
-/** The files whose names match the last part of the pattern, in order. */
-export function glob(pattern: string): string[] {
-  const [folder, name] = [dirname(pattern), basename(pattern)];
-  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
-  const body = name.replace(/\[!?[^\]]+\]|./gs, (part) => {
-    if (part.length > 1) return part.replace('[!', '[^').replaceAll('\\', '\\\\');
-    return part === '*' ? '.*' : part === '?' ? '.' : escapeRegex(part);
-  });
-  const regex = new RegExp(`^${name.startsWith('.') ? '' : '(?!\\.)'}${body}$`, 's');
-  const paths = readdirSync(folder)
-    .filter((entry) => regex.test(entry))
-    .sort()
-    .map((entry) => join(folder, entry));
-  return paths.filter((path) => existsSync(path) && statSync(path).isFile());
-}
-
-/** An undefined name is passed over, so that a list may name files after facts that some hosts lack. */
 function namesIn(value: Data, separators: RegExp): string[] {
-  return flatten([value])
-    .filter((name) => !(name instanceof Undefined))
-    .flatMap((name) => string.read(name).split(separators));
+  return flatten([value]).flatMap((name) => string.read(name).split(separators));
 }
 
 function firstFound(terms: Data[], defaults: { files: Data; paths: Data; skip: boolean }, scope: Scope): Data[] {
@@ -176,6 +155,10 @@ export const CONTROLLER_LOOKUPS: Library = {
       return args.default === undefined ? (value ?? missing(`"${term}" is undefined`)) : args.default;
     }),
   ),
+  inventory_hostnames: builtin({ terms: rest }, ({ terms }, scope) => {
+    if (!scope.matchHosts) throw new Fault('there is no inventory here');
+    return scope.matchHosts(flatten(terms).map(string.read).join(','));
+  }),
   varnames: builtin({ terms: rest }, ({ terms }, scope) =>
     terms.flatMap((term) => [...scope.names()].filter((name) => name.search(pythonRegex(string.read(term))) >= 0)),
   ),

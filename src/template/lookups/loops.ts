@@ -41,6 +41,12 @@ function sequence(term: string, given: Readonly<Record<string, string | undefine
   return range(start, stop, stride).map((value) => percentFormat(setting('format') ?? '%d', value));
 }
 
+/** The lookup, unlike the filter, takes the list of subelements out of each element. */
+function without(element: Data, [key = '', ...deeper]: readonly string[]): Data {
+  const { [key]: inner = null, ...others } = mapping.read(element);
+  return deeper.length === 0 ? others : { ...mapping.read(element), [key]: without(inner, deeper) };
+}
+
 const setting = optional(text);
 
 export const LOOP_LOOKUPS: Library = {
@@ -60,7 +66,8 @@ export const LOOP_LOOKUPS: Library = {
     if (!isRun(elements)) return [];
     const all = (isMapping(elements) ? Object.values(elements) : list.read(elements)).filter(isRun);
     const skipMissing = toBoolean(mapping.read(flags).skip_missing ?? false) === true;
-    return subelements(all, string.read(path), skipMissing);
+    const keys = string.read(path).split('.');
+    return subelements(all, keys, skipMissing).map(([element = null, child = null]) => [without(element, keys), child]);
   }),
   sequence: builtin(
     { terms: rest, start: setting, end: setting, count: setting, stride: setting, format: setting },

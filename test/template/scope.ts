@@ -1,0 +1,33 @@
+import { readFileSync } from 'node:fs';
+import { InputError } from '../../src/document/diagnostic.js';
+import { type Dict, own } from '../../src/document/value.js';
+import { compileTemplate } from '../../src/template/compile.js';
+import type { Dialect, Scope } from '../../src/template/template.js';
+
+export const at = { file: 'play.yaml', line: 3, column: 5 };
+
+export function scopeOf(variables: Dict, more: Partial<Scope> = {}): Scope {
+  return {
+    get: (name) => own(variables, name),
+    names: () => Object.keys(variables),
+    readFile: (path) => readFileSync(path, 'utf8'),
+    searchPath: [],
+    ...more,
+  };
+}
+
+export function evaluator(dialect: Dialect) {
+  return (source: string, variables: Dict = {}, more: Partial<Scope> = {}) =>
+    compileTemplate(source, dialect, at).evaluate(scopeOf(variables, more));
+}
+
+/** The InputError that a step throws. Any other outcome fails the test. */
+export function failure(step: () => unknown): InputError {
+  try {
+    step();
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+  throw new Error('expected an InputError');
+}
