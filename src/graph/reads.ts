@@ -45,7 +45,12 @@ export function templatesOf(step: Actor): Template[] {
   const tests = [step.changedWhen, step.failedWhen, step.until, ...step.expressions.values()].flatMap(
     (list) => list ?? [],
   );
-  return [...shared, ...templatesIn(step.spread), ...step.templates, ...tests];
+  return [
+    ...shared,
+    ...[step.spread, ...(step.computed ?? []).flat()].flatMap(templatesIn),
+    ...step.templates,
+    ...tests,
+  ];
 }
 
 /** The variables that a step sets. */
@@ -66,7 +71,9 @@ export function findEarlyReads(play: Play, order: PlayOrder, known: (name: strin
   const fromHandlers = stepsOf(play).flatMap((step) =>
     step.kind === 'task' && !body.has(step) ? namesSetBy(step) : [],
   );
-  const hidden = actors.filter((step) => (step.kind === 'include' ? !step.body : step.module.name === 'include_vars'));
+  const hidden = actors.filter((step) =>
+    step.kind === 'include' ? !step.body : step.module.name === 'include_vars' || step.computed?.length,
+  );
   const playLayers = [...playSurroundings(play).defaults, ...playSurroundings(play).vars];
   const declared = (step: Actor, name: string): boolean => {
     const { defaults, roleVars, vars, params } = step.settings;

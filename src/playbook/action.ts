@@ -148,5 +148,18 @@ export function readAction(
     expressions.set(name, fields.expressionsOf(name, node));
     written.entries.delete(name);
   }
-  return { module, args: checkedArguments(fields, module, written), argsAt, spread: written.spread, expressions };
+  const computed: [Raw, Raw][] = [];
+  for (const [name, { keyAt, value }] of written.entries) {
+    if (!isTemplate(name, fields.dialect)) continue;
+    computed.push([fields.compiled(fields.loader.rawText(name, fields.dialect, keyAt)), fields.rawOf(value)]);
+    written.entries.delete(name);
+  }
+  return {
+    module,
+    computed,
+    args: checkedArguments(fields, module, written),
+    argsAt,
+    spread: written.spread,
+    expressions,
+  };
 }

@@ -127,6 +127,8 @@ export interface Action {
   readonly argsAt: ReadonlyMap<string, Position>;
   /** A template that gives a whole mapping of arguments, below `args`. */
   readonly spread?: Raw;
+  /** Arguments of an open module whose names are templates too. */
+  readonly computed?: readonly (readonly [name: Raw, value: Raw])[];
   readonly expressions: ReadonlyMap<string, readonly Template[]>;
   /** The template files that it is known to render. */
   readonly templates: readonly Template[];

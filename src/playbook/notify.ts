@@ -6,7 +6,7 @@ import { written } from './names.js';
 import { stepsOf } from './walk.js';
 
 /**
- * The handlers that a notification reaches: the last one of that name, and all that listen to it. A role that is
+ * The handlers that a notification reaches: one of that name, and all that listen to it. A role that is
  * used twice declares its handlers twice, and only the last of each counts.
  */
 export function handlersFor(
@@ -14,7 +14,7 @@ export function handlersFor(
   topic: string,
   nameOf: (handler: Handler) => string = (handler) => written(handler.step.name),
 ): Handler[] {
-  const named = handlers.findLast((handler) => {
+  const named = winner(handlers, (handler) => {
     const name = handler.step.name === undefined ? undefined : nameOf(handler);
     return name === topic || (name !== undefined && `${handler.role?.name} : ${name}` === topic);
   });
@@ -26,6 +26,12 @@ export function handlersFor(
     ]),
   );
   return [...byPlace.values()];
+}
+
+/** As in Ansible, the last role or play that has a fitting handler wins, with the first one in its list. */
+export function winner(handlers: readonly Handler[], fits: (handler: Handler) => boolean): Handler | undefined {
+  const fitting = handlers.filter(fits);
+  return fitting.find(({ role }) => role === fitting.at(-1)?.role);
 }
 
 export function unknownHandlerFix(handlers: readonly Handler[], topic: string): string {

@@ -129,6 +129,10 @@ export class Call {
         else given[canonicalName(module.name, module.args, name)] = value;
       }
     }
+    for (const [name, raw] of task.computed ?? []) {
+      const value = resolveRaw(raw, this.scope);
+      if (value !== OMIT) put(this.extraArgs, toText(resolveRaw(name, this.scope)), value);
+    }
     for (const [name, value] of Object.entries(given)) {
       if (module.args[name]?.secret && value !== null) player.play.run.loader.secrets.add(toText(value));
     }

@@ -4,10 +4,9 @@ import { valueLayer } from '../vars/resolve.js';
 import { isSkipped } from './conditions.js';
 import { admitted, beginTurn, type Frame, localsOf } from './frame.js';
 import { flagOption, numberKeyword } from './keywords.js';
-import { type Outcome, statusOf } from './outcome.js';
+import type { Outcome } from './outcome.js';
 import type { Player } from './play-state.js';
 import { TaskRun } from './task.js';
-import type { Turn } from './turn.js';
 
 /** These act on the whole run, so one host does them for all. */
 const ONCE_BY_NATURE = ['add_host', 'pause'];
@@ -97,18 +96,5 @@ async function runOnceAcrossFrames(task: Task, first: Player, players: readonly 
     }
     const turn = beginTurn(task, player, frame);
     if (result.failed || result.unreachable) turn.conclude({ result: { ...result, failed: true, unreachable: false } });
-    else if (statusOf(shared) === 'changed') await notifyLate(task, turn);
-  }
-}
-
-async function notifyLate(task: Task, turn: Turn): Promise<void> {
-  const { notifications, play } = turn.player;
-  try {
-    const handlers = notifications.resolve(task.settings, turn.scope);
-    notifications.expect(handlers);
-    if (handlers.length > 0 && !play.run.settings.check) await notifications.record(handlers, turn.identity.task);
-    await notifications.settle(handlers, 'changed');
-  } catch (error) {
-    turn.fault(error);
   }
 }

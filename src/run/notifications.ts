@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { formatPosition, inputError } from '../document/diagnostic.js';
 import type { Handler, Settings } from '../playbook/model.js';
 import { playName, stepName } from '../playbook/names.js';
-import { handlersFor, unknownHandlerFix } from '../playbook/notify.js';
+import { handlersFor, unknownHandlerFix, winner } from '../playbook/notify.js';
 import type { Scope } from '../template/template.js';
 import { toText } from '../template/text.js';
 import { quote } from '../transport/script.js';
@@ -56,7 +56,7 @@ export class Notifications {
         sayOwed(run, host, debt, 'dropped');
         continue;
       }
-      const handler = play.play.handlers.findLast((candidate) => this.answers(candidate, debt));
+      const handler = winner(play.play.handlers, (candidate) => this.answers(candidate, debt));
       if (!handler) continue;
       journal.claimed.add(file);
       Object.assign(this.standing(handler), { inherited: true, record: Promise.resolve(file) });

@@ -13,7 +13,6 @@ import type { Outlook } from './look-ahead.js';
 import { combine, labelOf, roundsOf } from './loop.js';
 import type { Effect } from './notifications.js';
 import { type Outcome, outcomeOfError, statusOf } from './outcome.js';
-import type { Player } from './play-state.js';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_DELAY = 5;
@@ -21,7 +20,7 @@ const DEFAULT_DELAY = 5;
 /** Runs one task on one host: its loop, condition and retries, and the notifications that it causes. */
 export class TaskRun {
   /** What has been recorded as owed, and has to be settled when the task ends. */
-  private readonly recorded = new Map<Player, Set<Handler>>();
+  private readonly recorded = new Set<Handler>();
 
   constructor(
     private readonly job: Job,
@@ -31,19 +30,16 @@ export class TaskRun {
   ) {}
 
   async run(scope: HostScope): Promise<Outcome> {
-    const { task, sharers } = this.job;
+    const { task, player } = this.job;
     let outcome = await caught(() =>
       task.loop ? this.loop(task.loop, scope) : this.round(this.job.locals, scope, { rounds: [], next: 0 }),
     );
     try {
-      const effect = effectOf(outcome);
-      await Promise.all(
-        [...this.recorded].map(([{ notifications }, handlers]) => notifications.settle([...handlers], effect)),
-      );
+      await player.notifications.settle([...this.recorded], effectOf(outcome));
     } catch (error) {
       if (!outcome.result.failed && !outcome.result.unreachable) outcome = outcomeOfError(error);
     }
-    for (const { notifications } of sharers) notifications.notePassed(task.settings);
+    player.notifications.notePassed(task.settings);
     this.register(outcome.result);
     return outcome;
   }
@@ -145,19 +141,15 @@ export class TaskRun {
   }
 
   private async record(scope: HostScope, persist: boolean): Promise<void> {
-    const { task, sharers } = this.job;
+    const { task, player } = this.job;
     if (task.settings.notify.length === 0) return;
-    const writes = sharers.map(async (player) => {
-      const known = this.recorded.get(player) ?? new Set<Handler>();
-      this.recorded.set(player, known);
-      const fresh = [...new Set(player.notifications.resolve(task.settings, scope))].filter(
-        (handler) => !known.has(handler),
-      );
-      for (const handler of fresh) known.add(handler);
-      player.notifications.expect(fresh);
-      if (persist) await player.notifications.record([...known], this.identity.task);
-    });
-    await Promise.all(writes);
+    const { notifications } = player;
+    const fresh = [...new Set(notifications.resolve(task.settings, scope))].filter(
+      (handler) => !this.recorded.has(handler),
+    );
+    for (const handler of fresh) this.recorded.add(handler);
+    notifications.expect(fresh);
+    if (persist) await notifications.record([...this.recorded], this.identity.task);
   }
 
   private register(result: Dict): void {
