@@ -1,4 +1,4 @@
-// Jinja beside Handlebars on the same work: npx tsx bench/templates.ts
+// Jinja beside Handlebars on the same work: npm run bench -- templates
 import { deepStrictEqual } from 'node:assert';
 import { cpus } from 'node:os';
 import { type Dict, own } from '../src/document/value.js';

@@ -67,7 +67,9 @@ class Compiled implements Template, Program {
       mutates: false,
     };
     try {
-      ({ body: this.body, newline: this.newline } = parse(this.unit.source));
+      const { body, newline } = parse(this.unit.source);
+      this.body = body;
+      this.newline = source.endsWith('\n') ? newline : undefined;
       this.step = compileBody(this.body, this.unit);
     } catch (error) {
       throw placed(error, this.unit.source, 0);
@@ -119,8 +121,7 @@ function finalNewlines(text: string): number {
 }
 
 function restoreNewlines(text: string, source: string, newline: string): string {
-  const wanted = finalNewlines(source);
-  return wanted === 0 ? text : text + newline.repeat(Math.max(0, wanted - finalNewlines(text)));
+  return text + newline.repeat(Math.max(0, finalNewlines(source) - finalNewlines(text)));
 }
 
 function loadIncluded(name: string, run: Run, from: Position, options: TemplateOptions): Program | undefined {

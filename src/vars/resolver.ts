@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { type Dict, OMIT, own, put, type Value } from '../document/value.js';
 import type { Inventory } from '../inventory/inventory.js';
+import { matchPattern } from '../inventory/pattern.js';
 import type { Scope } from '../template/template.js';
 import { Chain } from './chain.js';
 import type { Definition, Layer, Surroundings } from './layer.js';
@@ -205,6 +206,10 @@ class LayeredScope implements HostScope {
 
   get searchFolder(): Scope['searchFolder'] {
     return this.surroundings.searchFolder;
+  }
+
+  matchHosts(pattern: string): string[] {
+    return matchPattern(this.resolver.inventory, pattern);
   }
 
   warn(message: string): void {

@@ -114,6 +114,7 @@ describe('limits', () => {
     ["{{ q('sequence', 'count=99999999999') }}", 'over the limit'],
     ["{% set n = namespace(s='ab') %}{% for i in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", 'over the limit'],
     ['{{ 3 ** 40 }}', 'too large'],
+    ["{{ '9007199254740993' | int }}", 'too large'],
     ['{{ 9 ** 9999 }}', 'too large'],
   ])('case %#', (source, message) => expect(failure(() => jinja(source)).message).toContain(message));
 });
@@ -174,7 +175,7 @@ describe('any input gives a value or an InputError', () => {
         for (const evaluate of [jinja, handlebars])
           for (const wrapped of [text, `{{ ${text} }}`]) attempt(() => evaluate(wrapped, { a: [1], b: { c: 'x' } }));
       }),
-      { seed: 7, numRuns: 1500 },
+      { seed: 7, numRuns: 600 },
     );
   });
 

@@ -15,6 +15,7 @@ import {
   text,
 } from '../builtin.js';
 import { type Data, float, isFloat, isMapping, isTuple, numeric, Special, truthy, Undefined } from '../data.js';
+import { exactInteger } from '../operators.js';
 import { Fault } from '../source.js';
 import { repr } from '../text.js';
 import { DateTime, localTime, parseTime } from '../time.js';
@@ -38,7 +39,8 @@ function parseIntegerText(value: string, base: number): number | undefined {
   const radix = base || (prefixed ?? 10);
   const digits = word.slice(prefixed === radix ? 2 : 0).replaceAll('_', '');
   if (digits === '' || [...digits].some((digit) => Number.parseInt(digit, 36) >= radix)) return undefined;
-  return Number.parseInt(digits, radix) * (sign === '-' ? -1 : 1);
+  const whole = [...digits].reduce((total, digit) => total * BigInt(radix) + BigInt(Number.parseInt(digit, 36)), 0n);
+  return exactInteger(sign === '-' ? -whole : whole);
 }
 
 function toInteger(value: Data, base: number): number | undefined {
