@@ -1,11 +1,14 @@
 import { Command } from 'commander';
 import { InputError } from '../document/diagnostic.js';
 import { EXIT } from '../run/options.js';
+import * as completion from './completion.js';
 import { printDiagnostics } from './diagnostics.js';
+import * as graph from './graph.js';
 import * as init from './init.js';
 import * as inventory from './inventory.js';
 import * as lint from './lint.js';
 import * as run from './run.js';
+import * as schema from './schema.js';
 import * as vars from './vars.js';
 import * as vault from './vault.js';
 
@@ -15,7 +18,7 @@ export function createProgram(version: string): Command {
     .version(version, '--version')
     .showSuggestionAfterError()
     .addHelpText('after', '\nStart with:\n  tsplay init\n  tsplay run playbooks/add-node.yaml');
-  for (const command of [run, lint, init, inventory, vars, vault]) command.register(program);
+  for (const command of [run, lint, graph, init, inventory, vars, vault, schema, completion]) command.register(program);
   return program;
 }
 

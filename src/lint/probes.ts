@@ -19,7 +19,8 @@ export interface Probe {
 const ASKS_VERSION = /\s--?version\b|^\s*\S+\s+(?:version\b|-[vV]\s*(?:$|[|2]))|\}\}\s+version\b/m;
 const ASKS_PRESENCE =
   /\b(?:which|command -v|type -p|dpkg(?:-query)? +(?:-[slW]|--status|--show)|rpm +-q|test +-x)|\[ +-x |\btest +-[ef] +\S*\/s?bin\//;
-const NEGATIVE = /\bnot\b|!=|[({]\s*ne\b|\bfailed\b|\bundefined\b|\brc\W*>|\brc\W*== *[1-9]|== *(?:false\b|''|"")/gi;
+const NEGATIVE =
+  /\bnot\b(?! none)|!=(?! *(?:''|""))|[({]\s*ne\b|\bfailed\b|\bundefined\b|\brc\W*>|\brc\W*== *[1-9]|== *(?:false\b|''|"")/gi;
 /** A script longer than this reports several things, and only some of them are about a program. */
 const ONE_QUESTION_LINES = 6;
 

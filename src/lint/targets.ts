@@ -76,11 +76,14 @@ async function loadPlays(plays: readonly object[], settings: LintSettings): Prom
   }
 }
 
-function faultsOf({ resolver }: Loaded): Diagnostic[] {
+function faultsOf({ resolver, config }: Loaded): Diagnostic[] {
   const { all } = resolver.loader.problems;
-  const placeless = all.filter(({ severity, at }) => severity === 'error' && !at);
+  // Repositories name an inventory in ansible.cfg that each user has to write, and lint can do without.
+  const unwritten = (message: string): boolean =>
+    config?.inventory?.some((path) => message === `there is no inventory at ${path}`) ?? false;
+  const placeless = all.filter(({ severity, at, message }) => severity === 'error' && !at && !unwritten(message));
   if (placeless.length > 0) throw new InputError(placeless);
-  return all;
+  return all.filter(({ at }) => at && at.file !== config?.file);
 }
 
 function masked({ resolver }: Loaded, findings: readonly Finding[]): Finding[] {

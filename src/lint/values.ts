@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { isDict, own } from '../document/value.js';
 import { written } from '../playbook/names.js';
 import { Deferred, type Raw } from '../vars/layer.js';
@@ -5,6 +6,7 @@ import type { Actor, PlayView } from './play-view.js';
 
 const EXPRESSION = /\{\{[-~]?\s*(.*?)\s*[-~]?\}\}/gs;
 const VARIABLE = /^[A-Za-z_]\w*(?:\.\w+)*$/;
+const PART_OF_PATH = /^(dirname|basename) ([\w.]+)$|^([\w.]+) *\| *(dirname|basename)$/;
 const MAX_DEPTH = 12;
 const MAX_VALUES = 200;
 
@@ -29,7 +31,10 @@ export function valuesOf(view: PlayView, step: Actor, raw: Raw | undefined): str
   const spell = (value: Raw, round: ReadonlyMap<string, Raw>, depth: number): string => {
     if (!(value instanceof Deferred)) return written(value);
     if (/\{%|\{\{~?#/.test(value.source) || !value.source.includes('{{')) return opaque(value.source);
-    return value.source.trim().replace(EXPRESSION, (_all, expression: string) => {
+    const fill = (expression: string): string => {
+      const [, helper, argument, subject = argument, filter = helper] = PART_OF_PATH.exec(expression) ?? [];
+      const whole = subject && fill(subject);
+      if (whole?.includes('/')) return filter === 'dirname' ? posix.dirname(whole) : posix.basename(whole);
       const loops = [...unlisted].filter(([name]) => mentions(expression, name));
       const known = depth < MAX_DEPTH && loops.length === 0 ? lookUp(view, step, expression, round) : undefined;
       if (known !== undefined && known !== '' && known !== null) return spell(known, round, depth + 1);
@@ -37,7 +42,8 @@ export function valuesOf(view: PlayView, step: Actor, raw: Raw | undefined): str
       const locals = [...round, ...step.settings.vars.concat(step.settings.params).flatMap(entriesOf)];
       const bound = locals.filter(([name]) => mentions(expression, name)).map(([, item]) => written(item));
       return opaque([expression, ...loops.map(([, source]) => source), ...bound].join('\0'));
-    });
+    };
+    return value.source.trim().replace(EXPRESSION, (_all, expression: string) => fill(expression));
   };
   return [...new Set(rounds.flatMap((round) => [raw].flat().map((each) => spell(each, round, 0))))];
 }

@@ -62,7 +62,7 @@ function outcome({ status, reason, result }: Omit<ItemReport, 'label'>, module: 
     ...(command ? labelled('command', spelt(command)) : []),
     ...stream('stdout', stdout),
     ...stream('stderr', stderr),
-    ...(whole ? fields(result, [...TOLD_ELSEWHERE, 'msg', 'cmd', 'stdout', 'stderr']) : []),
+    ...(whole ? fields(result, [...TOLD_ELSEWHERE, 'msg', 'cmd', 'stdout', 'stderr', 'start', 'end', 'delta']) : []),
   ];
 }
 

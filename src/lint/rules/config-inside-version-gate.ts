@@ -14,6 +14,9 @@ interface Gate {
   readonly probe: Probe;
 }
 
+/** `is version(wanted, '<=')` holds on a host that has the wanted version too. */
+const HOLDS_WHEN_EQUAL = /^(?!not\b)[^']* is version\w*\(.*'(?:<=|>=|==|le|ge|eq)'/;
+
 /** What is set only while a program is being installed never reaches the hosts that have it already. */
 export const configInsideVersionGate: Rule = {
   name: 'config-inside-version-gate',
@@ -69,7 +72,7 @@ function gateFinder(view: PlayView): (task: Task) => Gate | undefined {
   const guardInstalls = new Set(installers.flatMap((task) => view.conditionsOf(task).flatMap(requirements)));
   const known = new Map<Condition, Gate | undefined>();
   const asGate = (task: Task, condition: Condition): Gate | undefined => {
-    for (const requirement of requirements(condition)) {
+    for (const requirement of requirements(condition).filter((each) => !HOLDS_WHEN_EQUAL.test(each))) {
       const ways = splitAt('or', requirement).map((way) => probesBehind(view, task, condition.test, way));
       const probes = ways.flat();
       const missing = ways.every((way) => way.length > 0) ? probes.find((each) => each.missing) : undefined;

@@ -47,7 +47,9 @@ export const configWithoutRestart: Rule = {
 /** Whether a folder on the path, or the file, is named after the service: sshd has /etc/ssh/sshd_config. */
 function belongsTo(path: string, service: string): boolean {
   if (/\.(?:timer|socket|path)$/.test(path)) return false;
-  const names = [service, `${service}d`, service.replace(/(?<=...)d$|-server$|@.*/, '')];
+  const names = [service, `${service}d`, service.replace(/(?<=...)d$|-server$|@.*/, '')].filter(
+    (name) => name !== 'etc',
+  );
   const parts = path.split('/');
   // /etc/ssh also holds the client's config.
   const telling = names.includes('ssh') ? parts.filter((part) => part !== 'ssh' && !part.startsWith('ssh_')) : parts;

@@ -66,6 +66,8 @@ function judge(view: PlayView, write: Write, folder: string, makers: readonly Wr
   const maker = before[0] ?? makers.find(({ path }) => path === folder) ?? makers[0];
   // Several tasks under different conditions are taken to cover every case between them.
   if (!maker || new Set(before.map((each) => each.task.at)).size > 1 || mayExist(view, task, folder)) return undefined;
+  // A role on its own may rely on what its playbook runs before it.
+  if (view.partial && roleOf(maker.task)?.path !== roleOf(task)?.path) return undefined;
   const subject = `${shown(write.path)} is written`;
   const creator = `"${stepName(maker.task)}"`;
   const related = [{ message: 'the folder is created here', at: maker.at }];

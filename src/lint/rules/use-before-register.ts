@@ -1,6 +1,7 @@
 import { didYouMean } from '../../document/suggest.js';
 import { describeEarlyRead } from '../../graph/check.js';
 import { templatesOf } from '../../graph/reads.js';
+import { roleOf } from '../../playbook/walk.js';
 import { variablePaths } from '../../template/compile.js';
 import type { Actor, PlayView } from '../play-view.js';
 import type { Objection, Rule } from '../rule.js';
@@ -12,7 +13,12 @@ const GATHERED =
 export const useBeforeRegister: Rule = {
   name: 'use-before-register',
   check(view) {
-    const early = view.checked.earlyReads.map((read): Objection => {
+    // A role on its own may rely on what its playbook runs before it.
+    const certain = view.checked.earlyReads.filter(
+      ({ step, setter, racing }) =>
+        racing || !view.partial || (roleOf(step) === roleOf(setter) && step.settings.roles.length === 1),
+    );
+    const early = certain.map((read): Objection => {
       const { message, fix = '', related } = describeEarlyRead(read);
       return { step: read.step, at: read.at, message, fix, related };
     });

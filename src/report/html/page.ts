@@ -96,7 +96,8 @@ function outcomes(tasks: readonly RecordedTask[], titled: boolean): string[] {
 
 function pathTable(path: readonly RecordedTask[], total: number): string {
   if (path.length === 0) return '';
-  const longest = new Set(path.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, PATH_SHOWN));
+  const telling = path.filter(({ durationMs }) => durationMs >= total / 200);
+  const longest = new Set(telling.toSorted((a, b) => b.durationMs - a.durationMs).slice(0, PATH_SHOWN));
   const rows = path
     .filter((task) => longest.has(task))
     .map((task) => {

@@ -1,0 +1,15 @@
+// Writes the pages that are made from the source: npm run docs
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { drawingOf } from '../src/graph/draw/drawing.js';
+import { drawSvg } from '../src/graph/draw/svg.js';
+import { builtinModules } from '../src/modules/index.js';
+import { packageRoot } from '../src/playbook/bundled.js';
+import { moduleReference } from '../src/reference/modules.js';
+import { load } from '../src/run/prepare.js';
+
+writeFileSync(join(packageRoot, 'docs/modules.md'), moduleReference(builtinModules));
+
+const { playbook, resolver } = await load({ playbook: join(packageRoot, 'playbooks/add-node.yaml') });
+resolver.loader.problems.throwIfFailed();
+writeFileSync(join(packageRoot, 'docs/add-node.svg'), await drawSvg(drawingOf(playbook.plays, { rolesOnly: true })));
