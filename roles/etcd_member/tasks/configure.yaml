@@ -1,4 +1,5 @@
 # Takes etcd_wanted: {version, env}.
+# tsplay: ignore config-without-restart -- the running process decides on a restart, not the file
 - name: Write the environment file
   template: { src: etcd.env.hbs, dest: /etc/etcd/etcd.env, mode: "0600" }
   # A secret that was escaped for the file would get past the masking.

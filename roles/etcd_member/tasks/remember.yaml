@@ -1,3 +1,4 @@
+# tsplay: ignore config-without-restart -- etcd does not read this file
 - name: Record what the member serves with
   copy:
     dest: /etc/etcd/last-good.json

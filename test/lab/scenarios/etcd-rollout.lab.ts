@@ -92,6 +92,13 @@ describe('etcd, on three members', () => {
     expect(await environments()).toEqual([FIRST_ENV, { ETCD_HEARTBEAT_INTERVAL: '150' }, FIRST_ENV]);
   });
 
+  test("with etcd-operator's fault put back, comparing versions alone, a new environment reaches no member", async () => {
+    declare(lab, THREE, NEW_ENV);
+    const versionOnly = (text: string) => text.replace(/ {2}\{\{#each[\s\S]*\{\{\/each\}\}\n/, '');
+    await lab.apply([ETCD], { mutate: { 'roles/etcd_member/templates/drift.txt.hbs': versionOnly } });
+    expect(await environments()).toEqual(thrice(FIRST_ENV));
+  });
+
   test('a rollout that was cut off is finished by the next run', async () => {
     declare(lab, THREE, NEW_ENV);
     const argv = [...(await lab.command()), 'run', ETCD, '--output', 'json'];
