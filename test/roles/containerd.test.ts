@@ -32,6 +32,7 @@ describe('the version gate', () => {
     ['1.7.12-0ubuntu2~22.04.1', '1.7.12', false],
     ['v2.0.0-rc.3', '2.0.0', true],
     ['1.6.20~ds1', '', false],
+    ['1.6.20~ds1', null, false],
     ['', '', true],
   ])('with %j installed and %j declared, installing is %j', (installed, declared, expected) => {
     expect(host(installed, { containerd_version: declared }).get('containerd_needs_install')).toBe(expected);

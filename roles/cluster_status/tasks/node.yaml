@@ -36,24 +36,36 @@
     node_kubelet_cert: "{{ node_certificates.results.[1].stdout }}"
     node_has_our_ca: >-
       {{ expr "'END CERTIFICATE' in node_ca and 'sha256:' ~ (node_ca | x509).spki_sha256 == cluster_ca_hash" }}
+    node_name_is_address: >-
+      {{ expr "inventory_hostname is match('[0-9.]+(:[0-9]+)?$') or ':' in inventory_hostname" }}
+    node_wanted_name: >-
+      {{ expr "node_name | default(ansible_facts.nodename if node_name_is_address else inventory_hostname) | string | lower" }}
+    node_wanted_ip: >-
+      {{ expr "node_ip | default(ip) | default(ansible_facts.default_ipv4.address)
+               | default(ansible_facts.default_ipv6.address) | default('') | string" }}
+    # What its kubelet signs in as settles the matter, whatever the inventory calls the host.
+    node_signed_in_as: >-
+      {{ expr "(node_kubelet_cert | x509).subject | regex_findall('system:node:([a-z0-9.-]+)')
+               if node_has_our_ca and 'END CERTIFICATE' in node_kubelet_cert else []" }}
+    node_match: >-
+      {{ expr "(cluster_nodes | selectattr('name', 'in', node_signed_in_as) | list
+                + cluster_nodes | selectattr('name', 'eq', node_wanted_name) | list
+                + cluster_nodes | selectattr('addresses', 'contains', node_wanted_ip) | list) | first | default({})" }}
   block:
-    - name: Find the host among the nodes
+    - name: Point out what a member cannot be changed to
       vars:
-        node_name_is_address: >-
-          {{ expr "inventory_hostname is match('[0-9.]+(:[0-9]+)?$') or ':' in inventory_hostname" }}
-        node_wanted_name: >-
-          {{ expr "node_name | default(ansible_facts.nodename if node_name_is_address else inventory_hostname) | string | lower" }}
-        node_wanted_ip: >-
-          {{ expr "node_ip | default(ip) | default(ansible_facts.default_ipv4.address)
-                   | default(ansible_facts.default_ipv6.address) | default('') | string" }}
-        # What its kubelet signs in as settles the matter, whatever the inventory calls the host.
-        node_signed_in_as: >-
-          {{ expr "(node_kubelet_cert | x509).subject | regex_findall('system:node:([a-z0-9.-]+)')
-                   if node_has_our_ca and 'END CERTIFICATE' in node_kubelet_cert else []" }}
-        node_match: >-
-          {{ expr "(cluster_nodes | selectattr('name', 'in', node_signed_in_as) | list
-                    + cluster_nodes | selectattr('name', 'eq', node_wanted_name) | list
-                    + cluster_nodes | selectattr('addresses', 'contains', node_wanted_ip) | list) | first | default({})" }}
+        node_mismatches: >-
+          {{ expr "(['the name ' ~ node_wanted_name] if node_name is defined and node_wanted_name != node_match.name else [])
+                   + (['the address ' ~ node_wanted_ip] if (node_ip is defined or ip is defined) and node_wanted_ip not in node_match.addresses else [])
+                   + (['a place in kube_control_plane'] if node_is_control_plane and not (node_match.control_plane or node_has_marker) else [])" }}
+      warn:
+        msg: >-
+          The inventory gives this host {{ join node_mismatches " and " }}, but it is the node {{ node_match.name }}
+          ({{ join node_match.addresses ", " }}) and stays as it is. To change that, remove the node and add it again.
+      when: node_match | length > 0 and node_has_credentials and node_mismatches | length > 0
+      skip_reason: the cluster and the inventory agree
+
+    - name: Find the host among the nodes
       set_fact:
         node_record: "{{ node_match }}"
         node_name: "{{ default node_match.name node_wanted_name }}"

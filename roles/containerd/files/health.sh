@@ -13,6 +13,10 @@ while :; do
   case $cri in
     *error* | *skip*) echo "containerd started, but its CRI plugin did not load" >&2; exit 1 ;;
     *grpc.v1*ok*)
+      case $(tr '\0' ' ' <"/proc/$pid/cmdline") in
+        *' --config /etc/containerd/config.toml '*) ;;
+        *' --config'* | *' -c '*) echo 'a drop-in makes containerd read another config: see "systemctl cat containerd"' >&2; exit 1 ;;
+      esac
       # CRI can still bring the process down while it recovers its state.
       sleep "$SETTLE"
       [ "$pid" != "$(main_pid)" ] || exec "/proc/$pid/exe" --version ;;

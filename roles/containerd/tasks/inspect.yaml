@@ -28,3 +28,18 @@
       undeclared: "{{ containerd_undeclared }}"
       paths: '{{ expr "containerd_different + containerd_undeclared + containerd_new_programs" }}'
   any_errors_fatal: true
+
+# containerd looks in certs.d/host_5000_ before certs.d/host:5000.
+- name: Check that no other hosts.toml hides a declared registry
+  vars:
+    containerd_hiding: >-
+      {{ expr "registry_table | select('search', ':[0-9]+$')
+               | map('regex_replace', '^(.*):([0-9]+)$', containerd_certs_dir ~ '/\\1_\\2_/hosts.toml')
+               | intersect(containerd_plan.foreign)" }}
+  assert:
+    that: not containerd_hiding
+    fail_msg: >-
+      containerd would use {{ join containerd_hiding " and " }}, which tsplay did not write, in place of the declared
+      registry. Move its folder out of certs.d.
+    quiet: true
+  any_errors_fatal: true

@@ -44,4 +44,4 @@
         src: "{{ artifact_root }}/runc/{{ runc_release }}/{{ node_arch }}/runc.{{ node_arch }}"
         dest: /usr/local/sbin/runc
         mode: "0755"
-        validate: sh -c 'chmod +x "$0" && "$0" --version' %s
+        validate: "%s --version"

@@ -10,9 +10,9 @@ containerd_found_version: '{{ default (regex_search containerd_found.version con
 runc_found_version: '{{ default (regex_search containerd_found.runc_version containerd_version_pattern) "" true }}'
 
 containerd_needs_install: >-
-  {{ expr "not containerd_found_version or (containerd_version != '' and containerd_release != containerd_found_version)" }}
+  {{ expr "not containerd_found_version or (containerd_version is truthy and containerd_release != containerd_found_version)" }}
 runc_needs_install: >-
-  {{ expr "not runc_found_version or (runc_version != '' and runc_release != runc_found_version)" }}
+  {{ expr "not runc_found_version or (runc_version is truthy and runc_release != runc_found_version)" }}
 
 # What is to be there
 

@@ -5,7 +5,7 @@
       playbooks/upgrade-cluster.yaml changes a member's version.
   when:
     - not kubernetes_binaries_install | bool
-    - kubernetes_version != '' and node_record.version != 'v' ~ kubernetes_release
+    - kubernetes_version is truthy and node_record.version != 'v' ~ kubernetes_release
   skip_reason: no other version is declared for a member
 
 - name: Say which binaries would be installed

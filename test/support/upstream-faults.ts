@@ -1,0 +1,34 @@
+/** Edits that put faults from other installers back into a copy of the bundled roles, by path. */
+type Edits = Record<string, (text: string) => string>;
+
+const CONTAINERD = 'roles/containerd/tasks/main.yaml';
+
+/** The text of the task with this name, with the blank line after it. */
+function task(text: string, name: string): string {
+  const found = new RegExp(`^( *)- name: ${name}\\n(?:\\1 .*\\n)+\\n?`, 'm').exec(text)?.[0];
+  if (!found) throw new Error(`There is no task "${name}"`);
+  return found;
+}
+
+/** KubeKey copied a registry's certificates before it had created /etc/containerd. */
+export const certsBeforeDirectories: Edits = {
+  [CONTAINERD]: (text) => {
+    const certs = task(text, "Write the registries' files");
+    const directories = task(text, 'Create the directories');
+    return text.replace(certs, '').replace(directories, () => certs + directories);
+  },
+};
+
+/** KubeKey configured the OS of every host, members too. */
+export const configureOsOnMembers: Edits = {
+  'roles/prepare/tasks/main.yaml': (text) => text.replace('when: not node_is_member and not', 'when: not'),
+};
+
+/** KubeKey wrote certificates and config.toml only where containerd had the wrong version. */
+export const configInsideVersionGate: Edits = {
+  [CONTAINERD]: (text) =>
+    text.replace(
+      /^( *)- name: Write (?:the registries' files|config\.toml)\n/gm,
+      '$&$1  when: containerd_needs_install\n',
+    ),
+};
