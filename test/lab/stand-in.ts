@@ -11,19 +11,15 @@ export type Embedded = 'k3s' | 'k8e';
 
 export const CONFIG_DIRS = { k3s: '/etc/rancher/k3s', k8e: '/etc/k8e' };
 
-const UNITS = {
-  'stand-in-relay.socket': '[Socket]\nListenStream=0.0.0.0:6443\nNoDelay=true\n',
-  'stand-in-relay.service': '[Service]\nExecStart=/lib/systemd/systemd-socket-proxyd 10.0.2.100:6443\n',
-  // The stand-in is a script, so its "ready" comes from a child process.
-  'service.d/stand-in.conf': '[Service]\nNotifyAccess=all\n',
-};
+// The stand-in is a script, so its "ready" comes from a child process.
+const DROP_IN = '[Service]\nNotifyAccess=all\n';
 
 /** Blank guests that hold what the stand-in for k3s and k8e needs, and an API server with no nodes. */
 export const standInHosts: Snapshot = {
   name: 'stand-in',
   guests: ['node1', 'node2', 'node3'],
   from: existingCluster,
-  recipe: UNITS,
+  recipe: DROP_IN,
   async prepare(lab) {
     await lab.addBlank('node1');
     await lab.kubectl(['--namespace=kube-system', 'delete', 'daemonset/lab-network', 'node/node1']);
@@ -39,7 +35,7 @@ export const standInHosts: Snapshot = {
       await guest.write('/opt/stand-in/admin.conf', admin);
       await guest.write('/opt/stand-in/admin.pem', pem);
       await guest.write('/opt/stand-in/ca.crt', read('pki/ca.crt'));
-      for (const [name, text] of Object.entries(UNITS)) await guest.write(`/etc/systemd/system/${name}`, text);
+      await guest.write('/etc/systemd/system/service.d/stand-in.conf', DROP_IN);
       await guest.sh(`curl -fsS ${kubectl} >/opt/stand-in/kubectl; chmod +x /opt/stand-in/kubectl`);
     });
     await Promise.all(equip).finally(() => files.close());

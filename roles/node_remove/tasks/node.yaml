@@ -57,7 +57,7 @@
           delay: 2
           changed_when: false
 
-    - name: Reset the host
+    - name: Reset {{ remove_target.name }}
       script: reset.sh
       environment:
         PATH: "{{ node_path }}"
@@ -78,7 +78,7 @@
       when: remove_reset is skipped
       skip_reason: it was reset
 
-    - name: Delete the node
+    - name: Delete the node {{ remove_target.name }}
       command:
         argv: '{{ flatten (list cluster_kubectl "delete" "node" remove_target.name "--ignore-not-found") }}'
       delegate_to: "{{ cluster_delegate }}"

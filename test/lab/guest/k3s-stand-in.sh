@@ -52,7 +52,8 @@ run() {
     mkdir -p $data/server/db
     echo K10hash::server:stand-in-secret >$data/server/token
     install -m 600 $kit/admin.conf "$etc/$program.yaml"
-    systemctl start stand-in-relay.socket
+    # Like a container's shim, the relay outlives the service. After a restart the old one still has the port.
+    env -u NOTIFY_SOCKET systemd-socket-activate --listen 0.0.0.0:6443 /lib/systemd/systemd-socket-proxyd 10.0.2.100:6443 &
     labels='"node-role.kubernetes.io/control-plane": "true"'
   fi
 
