@@ -1,30 +1,58 @@
-// Bundles the program into one folder: node scripts/bundle.js [FOLDER]
-// One file starts several times faster than the few hundred that it is made of.
-import { rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+// Bundles tsplay into one folder: node scripts/bundle.js [FOLDER]
+// cli.js starts program.js, which is the whole command line in one file. index.js is the API.
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { buildSync } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  // Native programs, and one large library that few runs need.
+  external: ['esbuild', 'cpu-features', '*.node', '@viz-js/viz'],
+  logLevel: 'error',
+};
 
 export function bundle(outdir = resolve(root, 'dist')) {
   rmSync(outdir, { recursive: true, force: true });
+  bundleProgram(join(outdir, 'program.js'));
   buildSync({
-    absWorkingDir: root,
-    entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+    ...common,
+    entryPoints: { index: 'src/index.ts' },
     outdir,
-    bundle: true,
-    splitting: true,
     format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    // These two carry native programs.
-    external: ['ssh2', 'esbuild'],
+    splitting: true,
+    external: [...common.external, 'ssh2'],
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
-    logLevel: 'error',
   });
+  // Last, since its presence says that the build is whole.
+  buildSync({ ...common, entryPoints: { cli: 'src/cli/main.ts' }, outdir, format: 'esm' });
+}
+
+/** One function, in the form that src/cli/compiled.ts calls, and its bytecode. */
+function bundleProgram(outfile) {
+  buildSync({
+    ...common,
+    entryPoints: ['src/cli/program.ts'],
+    outfile,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__url' },
+    banner: { js: "(function (module, require, __url, __dirname) { 'use strict';" },
+    footer: { js: '})' },
+  });
+  // V8 would otherwise compile each function only when it is first called.
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(outfile, 'utf8'), { filename: outfile });
+  setFlagsFromString('--lazy');
+  writeFileSync(`${outfile}.bytecode`, script.createCachedData());
 }
 
 if (resolve(process.argv[1] ?? '') === fileURLToPath(import.meta.url))

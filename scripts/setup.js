@@ -19,6 +19,8 @@ const OPTIONAL = {
   dropbear: 'dropbear-bin',
   busybox: 'busybox-static',
   tcsh: 'tcsh',
+  zsh: 'zsh',
+  fish: 'fish',
   chromium: 'chromium',
 };
 

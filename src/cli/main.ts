@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../playbook/bundled.js';
+import { loadProgram } from './compiled.js';
 
 const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string };
 
 // The rest of the program is loaded only when there is more to do than this.
 if (process.argv.length === 3 && process.argv[2] === '--version') console.log(version);
-else await (await import('./program.js')).main(version);
+else await loadProgram().main(version);

@@ -176,7 +176,8 @@ class Sketch {
     ];
     for (const [list, earlier] of lists) {
       for (const step of list) {
-        const waits = graph.waitsFor(step);
+        const implied = new Set(graph.waitsFor(step).flatMap((other) => graph.waitsFor(other)));
+        const waits = graph.waitsFor(step).filter((other) => !implied.has(other));
         const first = !waits.some((other) => graph.parentOf(other) === block);
         const within = first && earlier.length === 0 ? block : undefined;
         this.starts.set(step, { ends: [...waits, ...(first ? earlier : [])], within });
