@@ -8,7 +8,7 @@ import { planUnit, stateVerb, systemd, unitArguments, unitQuestions } from './sy
 
 const serviceArguments = {
   ...unitArguments,
-  name: { type: 'str', required: true, description: 'The service.' },
+  name: { type: 'str', description: 'The service. Only `daemon_reload` and `daemon_reexec` do without it.' },
   sleep: { type: 'int', description: 'Restart by stopping it, waiting this many seconds, and starting it.' },
   arguments: { type: 'str', aliases: ['args'], description: 'More words for an init script. Not with systemd.' },
   pattern: {
@@ -23,7 +23,7 @@ const serviceArguments = {
   },
 } as const;
 
-type Service = Arguments<typeof serviceArguments>;
+type Service = Arguments<typeof serviceArguments> & { readonly name: string };
 
 function initScript({ name, arguments: more }: Service, verb: string): Script {
   return sh`cd / && ${`/etc/init.d/${name}`} ${verb} ${splitWords(more ?? '')}`;
@@ -78,9 +78,14 @@ export const service = defineModule({
   description: `Starts, stops or enables a service. With systemd it is \`${systemd.name}\` and takes the same arguments; without, it runs the script in /etc/init.d.`,
   example: 'service: { name: kubelet, state: restarted }',
   args: serviceArguments,
-  oneOf: [['state', 'enabled', 'masked', 'daemon_reload']],
-  async plan(args, context) {
-    const { name, use } = args;
+  oneOf: [
+    ['name', 'daemon_reload', 'daemon_reexec'],
+    ['state', 'enabled', 'masked', 'daemon_reload', 'daemon_reexec'],
+  ],
+  async plan(given, context) {
+    const { name, use } = given;
+    if (name === undefined) return systemd.plan(given, context);
+    const args = { ...given, name };
     const test = use === 'auto' ? sh`[ -d /run/systemd/system ]` : sh`${String(use.startsWith('systemd'))}`;
     const unit = unitQuestions(args);
     const answers = await survey(context, {

@@ -29,12 +29,13 @@ export async function packages(names: string[]): Promise<string> {
 /** The same packages' files as one tar archive, which a guest unpacks many times faster than dpkg installs them. */
 export async function unpackedPackages(names: string[]): Promise<string> {
   const debs = await packages(names);
-  const folder = await cached('unpacked', [debs], async (draft) => {
+  const unread = ['doc', 'man', 'locale', 'zoneinfo'].map((name) => `--exclude=./usr/share/${name}`);
+  const folder = await cached('unpacked', [debs, unread], async (draft) => {
     const tree = join(draft, 'tree');
     for (const deb of readdirSync(debs).filter((name) => name.endsWith('.deb'))) {
       await run(['dpkg-deb', '-x', join(debs, deb), tree]);
     }
-    await run(['tar', '-cf', 'files.tar', '--owner=0', '--group=0', '--exclude=./usr/share', '-C', tree, '.'], {
+    await run(['tar', '-cf', 'files.tar', '--owner=0', '--group=0', ...unread, '-C', tree, '.'], {
       cwd: draft,
     });
     rmSync(tree, { recursive: true });

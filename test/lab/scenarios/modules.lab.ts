@@ -67,7 +67,7 @@ describe('services', () => {
     await bench.apply('service', { name: 'demo', state: 'reloaded' });
     expect(await bench.guest.exists('/run/reloaded')).toBe(true);
     expect(await bench.guest.invocation('demo')).toBe(before);
-    expect(await bench.apply('systemd', { daemon_reload: true })).toMatchObject({ changed: false });
+    expect(await bench.apply('service', { daemon_reload: true })).toMatchObject({ changed: false });
   });
 
   test("a file in /etc that overrides a package's unit is noticed", async () => {
