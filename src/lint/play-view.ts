@@ -15,6 +15,8 @@ export class PlayView {
   readonly handlerTasks: readonly Task[];
   /** Steps whose content is not known: includes with a templated name, and tasks that could not be loaded. */
   readonly unknown: readonly Step[];
+  /** Steps that run only after a failure. */
+  readonly rescuers: ReadonlySet<Step>;
   private readonly setters = new Map<string, Actor[]>();
   private readonly surroundings: Surroundings;
 
@@ -32,6 +34,7 @@ export class PlayView {
     this.tasks = this.actors.filter((step) => step.kind === 'task');
     this.handlerTasks = [...new Set(play.handlers.flatMap(({ step }) => tasksIn(step)))];
     this.unknown = steps.filter(isUnknown);
+    this.rescuers = new Set(steps.flatMap((step) => (step.kind === 'block' ? step.rescue.flatMap(tasksIn) : [])));
     this.surroundings = playSurroundings(play);
     for (const step of [...this.actors, ...this.handlerTasks]) {
       for (const name of namesSetBy(step)) this.setters.get(name)?.push(step) ?? this.setters.set(name, [step]);

@@ -47,9 +47,13 @@ function section({
   return [
     `## ${name}`,
     [prose(description), ...notes].join(' '),
-    `\`\`\`yaml\n${example.trim()}\n\`\`\``,
+    `\`\`\`yaml\n${asListItem(example.trim())}\n\`\`\``,
     ...(rows.length > 0 ? [['| argument | type | default | meaning |', '|---|---|---|---|', ...rows].join('\n')] : []),
   ];
+}
+
+function asListItem(task: string): string {
+  return task.startsWith('- ') ? task : `- ${task.replaceAll('\n', '\n  ')}`;
 }
 
 function row([name, argument]: [string, Argument]): string {

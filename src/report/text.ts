@@ -95,7 +95,8 @@ export class TextReport {
     this.settle();
   }
 
-  private tick(): void {
+  /** Writes what has gathered, and draws the live view afresh. */
+  tick(): void {
     if (this.pauses > 0) return;
     const { size } = this.options;
     const now = this.activity.now();

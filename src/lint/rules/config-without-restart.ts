@@ -15,20 +15,11 @@ const READ_BY_OTHERS =
 export const configWithoutRestart: Rule = {
   name: 'config-without-restart',
   check(view) {
-    const managed = view.tasks.flatMap((task) => {
-      const service = serviceOf(view, task);
-      const runs = service && (service.state ? service.state !== 'stopped' : flag(task, 'enabled', false));
-      return runs ? service.names.map((name) => ({ name, task })) : [];
-    });
-    const byRole = new Map<string | undefined, Map<string, Task>>();
-    for (const { name, task } of managed) {
-      const role = roleOf(task)?.path;
-      byRole.set(role, (byRole.get(role) ?? new Map<string, Task>()).set(name, task));
-    }
+    const managed = managedServices(view);
     return writesIn(view).flatMap((write): Objection[] => {
       const { task, path, at } = write;
       if (!isConfig(write) || READ_BY_OTHERS.test(path)) return [];
-      const services = [...(byRole.get(roleOf(task)?.path) ?? [])].filter(([name]) => belongsTo(path, name));
+      const services = namesOn(path).flatMap((name) => managed.get(`${roleOf(task)?.path} ${name}`) ?? []);
       const [service, manager] = services[0] ?? [];
       if (service === undefined || !manager || services.some(([name]) => takesEffect(view, task, name))) return [];
       return [
@@ -44,21 +35,36 @@ export const configWithoutRestart: Rule = {
   },
 };
 
-/** Whether a folder on the path, or the file, is named after the service: sshd has /etc/ssh/sshd_config. */
-function belongsTo(path: string, service: string): boolean {
-  if (/\.(?:timer|socket|path)$/.test(path)) return false;
-  const names = [service, `${service}d`, service.replace(/(?<=...)d$|-server$|@.*/, '')].filter(
-    (name) => name !== 'etc',
-  );
-  const parts = path.split('/');
-  // /etc/ssh also holds the client's config.
-  const telling = names.includes('ssh') ? parts.filter((part) => part !== 'ssh' && !part.startsWith('ssh_')) : parts;
-  return telling.some((part) => names.includes(part.replace(/(?:\.\w+|_config)+$/, '')));
+/** The services that each role keeps running, by the role and each name that their files may go by. */
+function managedServices(view: PlayView): Map<string, [service: string, manager: Task][]> {
+  const managed = new Map<string, [string, Task][]>();
+  for (const task of view.tasks) {
+    const service = serviceOf(view, task);
+    if (!service || !(service.state ? service.state !== 'stopped' : flag(task, 'enabled', false))) continue;
+    for (const name of service.names) {
+      for (const spelling of new Set([name, `${name}d`, name.replace(/(?<=...)d$|-server$|@.*/, '')])) {
+        const key = `${roleOf(task)?.path} ${spelling}`;
+        managed.get(key)?.push([name, task]) ?? managed.set(key, [[name, task]]);
+      }
+    }
+  }
+  return managed;
+}
+
+/** The words on a path that may name a service: /etc/ssh/sshd_config is sshd's. */
+function namesOn(path: string): string[] {
+  if (/\.(?:timer|socket|path)$/.test(path)) return [];
+  const names = path.split('/').map((part) => part.replace(/(?:\.\w+|_config)+$/, ''));
+  // /etc is not etcd's, and /etc/ssh also holds the client's config.
+  return names.filter((name) => name !== 'etc' && name !== 'ssh').reverse();
 }
 
 function takesEffect(view: PlayView, writer: Task, service: string): boolean {
   const same = (name: string): boolean => name === service || !isKnown(name) || !isKnown(service);
   const restarts = (task: Task): boolean => {
+    // Another role's task counts only if it plainly names the service.
+    if (roleOf(task) && roleOf(task)?.path !== roleOf(writer)?.path)
+      return restartedBy(view, task).includes(service) || task.module.name === 'reboot';
     const unit = serviceOf(view, task);
     if (unit) return unit.names.some(same) && (!isKnown(unit.state) || /restarted|reloaded/.test(unit.state));
     const named = restartedBy(view, task);
@@ -75,6 +81,7 @@ function takesEffect(view: PlayView, writer: Task, service: string): boolean {
     isUnknown(step) ||
     (step.kind === 'task' &&
       (restarts(step) ||
+        restartedBy(view, step).some(same) ||
         stops(step) ||
         notifies(step) ||
         (restartedBy(view, step).length === 0 &&
@@ -99,6 +106,10 @@ function takesEffect(view: PlayView, writer: Task, service: string): boolean {
   return (
     notifies(writer) ||
     view.unknown.some((step) => roleOf(step) === roleOf(writer) && view.precedes(writer, step)) ||
-    view.tasks.some((task) => stops(task) || reacts(task) || (restarts(task) && view.precedes(writer, task)))
+    view.tasks.some(
+      (task) =>
+        (!view.rescuers.has(task) || view.rescuers.has(writer)) &&
+        (stops(task) || reacts(task) || (restarts(task) && view.precedes(writer, task))),
+    )
   );
 }
