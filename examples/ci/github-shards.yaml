@@ -1,4 +1,4 @@
-# .github/workflows/shards.yaml: runs your own site.yaml from four runners, each on a quarter of the hosts.
+# .github/workflows/shards.yaml: runs your own site.yaml from four runners, each on about a quarter of the hosts.
 name: Site
 
 on:

@@ -1,4 +1,4 @@
-# Runs your own site.yaml from four pods, each on a quarter of the hosts. Needs Kubernetes 1.29 or later.
+# Runs your own site.yaml from four pods, each on about a quarter of the hosts. Needs Kubernetes 1.29 or later.
 # The image holds your repository in /site, after npm ci. The secret:
 #   kubectl create secret generic tsplay-ssh --from-file=key=KEY_FILE
 apiVersion: batch/v1

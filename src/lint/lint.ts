@@ -40,9 +40,12 @@ export function applyRules({ plays, resolver }: Loaded, extent: Extent): Finding
   const files = new Set(plays.flatMap(({ play }) => stepsOf(play).map(({ at }) => at.file)));
   const silences = new Map([...files].map((file) => [file, new Silences(file, names)]));
   const findings = [...silences.values()].flatMap(({ faults }) => faults.map(loadFinding));
+  const apart = extent === 'file' ? plays.map((checked) => new PlayView(checked, [], isGiven, true)) : [];
   const views: PlayView[] = [];
   for (const checked of plays) {
-    const view = new PlayView(checked, extent === 'file' ? [] : [...views], isGiven, extent !== 'playbook');
+    // Any other file of a role may have run before this one.
+    const earlier = extent === 'file' ? apart.filter((other) => other.checked !== checked) : [...views];
+    const view = new PlayView(checked, earlier, isGiven, extent !== 'playbook');
     views.push(view);
     for (const rule of RULES.filter(({ local }) => local || extent !== 'file')) {
       for (const { step, ...objection } of rule.check(view)) {

@@ -43,7 +43,8 @@ function rolesAt(target: string): string[] {
 
 /** The role as a play would use it, then each file of tasks that this does not reach. */
 async function lintRole(path: string, settings: LintSettings): Promise<Finding[]> {
-  const loaded = await loadPlays([{ hosts: 'all', roles: [path] }], settings);
+  const whole = { hosts: 'all', roles: [path] };
+  const loaded = await loadPlays([whole], settings);
   // The handler may be another role's, unless this one has a handler of nearly that name.
   const elsewhere = ({ message, fix }: Diagnostic): boolean =>
     message.startsWith('there is no handler') && !fix?.startsWith('Did you mean');
@@ -59,7 +60,7 @@ async function lintRole(path: string, settings: LintSettings): Promise<Finding[]
       hosts: 'all',
       tasks: [{ import_role: { name: path, tasks_from: relative(tasks, file) } }],
     }));
-    const apart = applyRules(await loadPlays(plays, settings), 'file');
+    const apart = applyRules(await loadPlays([whole, ...plays], settings), 'file');
     findings.push(...apart.filter(({ at }) => at && others.includes(at.file)));
   }
   return masked(loaded, findings);

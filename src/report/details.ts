@@ -51,23 +51,32 @@ function outcome({ status, reason, result }: Omit<ItemReport, 'label'>, module: 
   const why = reason === undefined ? [] : lines(reason);
   if (!result || status === 'skipped') return why;
   if (module === 'debug' && status !== 'failed')
-    return result.msg === undefined ? fields(result, TOLD_ELSEWHERE) : lines(spelt(result.msg));
+    return result.msg === undefined
+      ? fields(result, TOLD_ELSEWHERE)
+      : lines(isLines(result.msg) ? result.msg.join('\n') : spelt(result.msg));
   if (status !== 'failed') return [...why, ...fields(result, [...TOLD_ELSEWHERE, ...(reason ? ['msg'] : [])])];
-  const { cmd, stdout, stderr } = result;
+  const { cmd, assertion, stdout, stderr } = result;
   const command = Array.isArray(cmd) ? commandLine(cmd.map(spelt)) : cmd;
   const stream = (name: string, text: Value | undefined): Detail[] =>
     typeof text === 'string' && text.trim() && !reason?.includes(text.trim()) ? quoted(name, text, whole) : [];
   return [
     ...why,
     ...(command ? labelled('command', spelt(command)) : []),
+    ...(assertion === undefined ? [] : labelled('assertion', spelt(assertion))),
     ...stream('stdout', stdout),
     ...stream('stderr', stderr),
-    ...(whole ? fields(result, [...TOLD_ELSEWHERE, 'msg', 'cmd', 'stdout', 'stderr', 'start', 'end', 'delta']) : []),
+    ...(whole
+      ? fields(result, [...TOLD_ELSEWHERE, 'msg', 'cmd', 'assertion', 'stdout', 'stderr', 'start', 'end', 'delta'])
+      : []),
   ];
 }
 
 function fields(result: Dict, omitted: readonly string[]): Detail[] {
   return Object.entries(result).flatMap(([key, value]) => (omitted.includes(key) ? [] : labelled(key, spelt(value))));
+}
+
+function isLines(value: Value): value is string[] {
+  return Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === 'string');
 }
 
 function spelt(value: Value): string {

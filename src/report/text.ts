@@ -128,8 +128,17 @@ export class TextReport {
   }
 
   private print(step: OpenStep): void {
-    this.log.step([...step.finished.values()]);
+    const results = [...step.finished.values()];
     step.finished.clear();
+    // Under `strategy: free`, a host's earlier result may still be waiting for the other hosts.
+    for (const other of this.activity.steps.values()) {
+      const ended = (host: string): number | undefined => {
+        const result = other.finished.get(host);
+        return result && result.startMs + result.durationMs;
+      };
+      if (results.some(({ host, startMs }) => (ended(host) ?? Number.POSITIVE_INFINITY) <= startMs)) this.print(other);
+    }
+    this.log.step(results);
     this.spoken.set(step, this.activity.now());
   }
 

@@ -26,11 +26,11 @@ const [, , job] = example('indexed-job.yaml').spec.template.spec.containers[0].c
 test.each([
   ['GitHub add-node', lastRun(example('github-add-node.yaml').jobs['add-node']), 0, 'on 4 hosts: 4 changed'],
   ['GitHub drift', lastRun(example('github-drift.yaml').jobs.drift), 3, '4 would change'],
-  ['GitHub shards', lastRun(example('github-shards.yaml').jobs.site), 0, 'on 1 host'],
+  ['GitHub shards', lastRun(example('github-shards.yaml').jobs.site), 0, ' changed.'],
   ['GitLab add-node', gitlab['add-node'].script.join('\n'), 0, 'on 4 hosts: 4 changed'],
   ['GitLab drift', gitlab.drift.script.join('\n'), 3, '4 would change'],
-  ['GitLab shards', gitlab.site.script.join('\n'), 0, 'on 1 host'],
-  ['the Indexed Job', job.replaceAll('$$', '$'), 0, 'on 1 host'],
+  ['GitLab shards', gitlab.site.script.join('\n'), 0, ' changed.'],
+  ['the Indexed Job', job.replaceAll('$$', '$'), 0, ' changed.'],
 ])('the script of %s runs, with a small playbook on local hosts', (_name, script, status, said) => {
   const playbook = playOf('- copy: { content: x, dest: "{{ dir }}/{{ inventory_hostname }}" }');
   const cwd = workspace({

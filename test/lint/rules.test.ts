@@ -36,6 +36,8 @@ test('an Ansible role is linted with the files that it includes by a templated n
     'web/defaults/main.yml': 'web_dir: /etc/web\n',
     'web/tasks/main.yml':
       '- include_tasks: "{{ ansible_os_family | lower }}.yml"\n- { debug: var=other.stdout, notify: elsewhere }\n',
+    'web/tasks/suse.yml': '- copy: content=x dest=/srv/web/a\n- file: path=/srv/web/b state=directory\n',
+    'web/tasks/zone.yml': '- file: path=/srv/web state=directory\n',
     'web/tasks/debian.yml': '- copy: content=x dest={{ web_dir }}/a\n- file: path=/etc/web state=directory\n',
   };
   expect(await findings(files, 'web')).toEqual(['missing-parent-directory web/tasks/debian.yml:1']);

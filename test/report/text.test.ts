@@ -57,6 +57,24 @@ test('a log does not wait long for a slow host, and says that it is still runnin
   expect(text()).toBe('ok       task 1  (node1)\nrunning  task 1  (node2) for 35.0s\n');
 });
 
+test("a host's lines stay in order when it runs ahead of the others", () => {
+  const { report, send, end, text } = screen();
+  for (const host of hosts(2)) send('start', 1, host);
+  end(1, 'node1');
+  end(2, 'node1', { startMs: 1 });
+  end(1, 'node2');
+  report.close();
+  expect(text()).toBe('ok       task 1  (node1)\nok       task 2  (node1)\nok       task 1  (node2)\n');
+});
+
+test('a failed assert says which test failed, and a list that debug prints gets a line for each item', () => {
+  const { report, end, text } = screen();
+  end(1, 'node1', { status: 'failed', reason: 'Assertion failed', result: { assertion: 'a == b' } });
+  end(2, 'node1', { module: 'debug', result: { msg: ['one', 'two'] } });
+  report.close();
+  expect(text()).toMatch(/Assertion failed\n +assertion: a == b\n.*\n.*\n +one\n +two\n$/);
+});
+
 test('a step that a host runs twice is reported twice', () => {
   const { report, end, text } = screen();
   end(1, 'node1', { status: 'changed' });

@@ -2,7 +2,7 @@ import type { Position } from '../../document/diagnostic.js';
 import type { Condition, Task } from '../../playbook/model.js';
 import { stepName } from '../../playbook/names.js';
 import { roleOf } from '../../playbook/walk.js';
-import { requirements, splitAt } from '../conditions.js';
+import { contradict, requirements, splitAt } from '../conditions.js';
 import { installsPackages, isConfig, isProgram, restartedBy, writesIn } from '../effects.js';
 import type { PlayView } from '../play-view.js';
 import { type Probe, probesBehind } from '../probes.js';
@@ -70,13 +70,22 @@ function gateFinder(view: PlayView): (task: Task) => Gate | undefined {
     ),
   ];
   const guardInstalls = new Set(installers.flatMap((task) => view.conditionsOf(task).flatMap(requirements)));
+  const guardConfigs = [
+    ...new Set(
+      writesIn(view)
+        .filter(isConfig)
+        .flatMap(({ task }) => view.conditionsOf(task).flatMap(requirements)),
+    ),
+  ];
   const known = new Map<Condition, Gate | undefined>();
   const asGate = (task: Task, condition: Condition): Gate | undefined => {
     for (const requirement of requirements(condition).filter((each) => !HOLDS_WHEN_EQUAL.test(each))) {
       const ways = splitAt('or', requirement).map((way) => probesBehind(view, task, condition.test, way));
       const probes = ways.flat();
       const missing = ways.every((way) => way.length > 0) ? probes.find((each) => each.missing) : undefined;
-      const probe = missing ?? (guardInstalls.has(requirement) ? probes[0] : undefined);
+      // With a config for the opposite case too, the test chooses between two programs.
+      const chooses = (): boolean => guardConfigs.some((other) => contradict(other, requirement));
+      const probe = guardInstalls.has(requirement) ? probes[0] : missing && !chooses() && missing;
       if (probe) return { condition, probe };
     }
     return undefined;

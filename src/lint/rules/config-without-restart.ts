@@ -7,9 +7,9 @@ import type { Objection, Rule } from '../rule.js';
 import { isKnown, shown, valuesOf } from '../values.js';
 
 const RELOADS = /restart|(?<!daemon-)reload|\b(?:SIG)?HUP\b|\breboot\b/;
-/** Files with a service's name that some other program reads. */
-const READ_BY_OTHERS =
-  /\/(?:logrotate|cron|sudoers|profile|sysctl|modules-load|modprobe|tmpfiles|pam|rsyslog|limits)\.\w+\//;
+/** Files with a service's name that some other program reads, and certs.d, which is read afresh for each pull. */
+const NEEDS_NO_RESTART =
+  /\/(?:logrotate|cron|sudoers|profile|sysctl|modules-load|modprobe|tmpfiles|pam|limits|certs)\.\w+\//;
 
 /** The file changes, the service goes on with the old one, and every later run reports that all is well. */
 export const configWithoutRestart: Rule = {
@@ -18,7 +18,7 @@ export const configWithoutRestart: Rule = {
     const managed = managedServices(view);
     return writesIn(view).flatMap((write): Objection[] => {
       const { task, path, at } = write;
-      if (!isConfig(write) || READ_BY_OTHERS.test(path)) return [];
+      if (!isConfig(write) || NEEDS_NO_RESTART.test(path)) return [];
       const services = namesOn(path).flatMap((name) => managed.get(`${roleOf(task)?.path} ${name}`) ?? []);
       const [service, manager] = services[0] ?? [];
       if (service === undefined || !manager || services.some(([name]) => takesEffect(view, task, name))) return [];
