@@ -12,5 +12,6 @@ systemctl disable --now etcd
 [ ! -d "$data_dir/member" ] || mv "$data_dir/member" "$data_dir/removed-$(date -u +%Y%m%dT%H%M%SZ)"
 rm -f /etc/systemd/system/etcd.service /usr/local/bin/etcdctl.sh
 systemctl daemon-reload
+systemctl reset-failed etcd 2>/dev/null || true
 cd /etc/etcd
 rm -rf ca pki etcd.env bootstrap.env last-good.json member

@@ -38,7 +38,7 @@
 - name: Work out what the member must run
   vars:
     present: >-
-      {{ expr "(etcd_running_hosts or etcd_data_hosts) | map(attribute='version') | select | list" }}
+      {{ expr "(etcd_running_hosts or etcd_data_hosts or etcd_hosts) | map(attribute='version') | select | list" }}
     newest: >-
       {{ expr "present | map('split', '.') | map('map', 'int') | map('list') | max | join('.') if present else ''" }}
   set_fact:

@@ -55,7 +55,7 @@ describe('etcd, as members come and go', () => {
     expect(await onEach(lab, both, runningEnv)).toEqual([FIRST_ENV, FIRST_ENV]);
   });
 
-  test('a new host joins as a learner, and a member leaves only when it is named', async () => {
+  test('a new host joins as a learner, and is taken out again if it does not start', async () => {
     lab = await startCluster(['node4']);
     const four: GuestName[] = [...THREE, 'node4'];
     const before = await invocations(lab);
@@ -72,17 +72,20 @@ describe('etcd, as members come and go', () => {
     expect(await runningEnv(lab.guest('node4'))).toEqual(FIRST_ENV);
     expect(await keysOn(lab, ['node4'], 'seed/')).toEqual([SEED]);
     expect(await invocations(lab)).toEqual(before);
+  });
 
-    const statuses = await withClients(lab, four, (clients) => Promise.all(clients.map((client) => client.status())));
-    const [leader = 'node1'] = four.filter((_, index) => statuses[index]?.leads);
-    const staying = four.filter((name) => name !== leader);
+  test('a member leaves only when it is named, even the leader', async () => {
+    lab = await startCluster();
+    const statuses = await withClients(lab, THREE, (clients) => Promise.all(clients.map((client) => client.status())));
+    const [leader = 'node1'] = THREE.filter((_, index) => statuses[index]?.leads);
+    const staying = THREE.filter((name) => name !== leader);
     declare(lab, staying, FIRST_ENV);
     const unnamed = await lab.apply([ETCD]);
     expect(unnamed.stdout + unnamed.stderr).toContain(`-e etcd_remove_members=${leader}`);
     expect(unnamed.changed).toEqual([]);
 
     await lab.apply([ETCD, '-e', `etcd_remove_members=${leader}`]);
-    expect(await onEach(lab, staying, memberList)).toEqual([staying, staying, staying]);
+    expect(await onEach(lab, staying, memberList)).toEqual([staying, staying]);
     expect(await lab.guest(leader).sh('systemctl is-active etcd || ls /var/lib/etcd /etc/etcd')).toMatch(
       /^inactive\n\/etc\/etcd:\n\n\/var\/lib\/etcd:\nremoved-\w+$/,
     );
