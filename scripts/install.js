@@ -40,14 +40,16 @@ export function installPackages(packageOf) {
   return missing();
 }
 
-/** The real Ansible, which the differential tests compare with: conda-forge's if micromamba is there, or Debian's. */
+/** Installs a conda-forge package in .cache/NAME if micromamba is there, and says whether `program` then is. */
+export function installFromCondaForge(name, spec, program) {
+  const prefix = join(root, '.cache', name);
+  if (existsSync(join(prefix, 'bin', program))) return true;
+  return isInstalled('micromamba') && succeeds('micromamba', 'create', '-yq', '-p', prefix, '-c', 'conda-forge', spec);
+}
+
+/** The real Ansible, which the differential tests compare with: conda-forge's, or else Debian's. */
 export function installAnsible() {
-  const prefix = join(root, '.cache', 'ansible');
-  if (process.env.TSPLAY_ANSIBLE_BIN || existsSync(join(prefix, 'bin', 'ansible-playbook'))) return;
-  if (
-    isInstalled('micromamba') &&
-    succeeds('micromamba', 'create', '-yq', '-p', prefix, '-c', 'conda-forge', 'ansible-core=2.20')
-  )
+  if (process.env.TSPLAY_ANSIBLE_BIN || installFromCondaForge('ansible', 'ansible-core=2.20', 'ansible-playbook'))
     return;
   installPackages({ 'ansible-playbook': 'ansible-core' });
 }

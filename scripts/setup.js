@@ -1,5 +1,5 @@
 // Sets a fresh machine up: node scripts/setup.js [tests]
-import { installAnsible, installDependencies, installPackages } from './install.js';
+import { installAnsible, installDependencies, installFromCondaForge, installPackages } from './install.js';
 
 const REQUIRED = {
   sshd: 'openssh-server',
@@ -32,4 +32,5 @@ if (process.argv[2] === 'tests') {
     process.exit(1);
   }
   installAnsible();
+  installFromCondaForge('actionlint', 'actionlint', 'actionlint');
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -12,12 +12,14 @@ const folder = join(packageRoot, 'examples/ci');
 const example = (name: string) => parse(readFileSync(join(folder, name), 'utf8'));
 const lastRun = (job) => job.steps.findLast(({ run }) => run).run;
 
-test.skipIf(!findProgram('actionlint'))('actionlint passes the example workflows and our own', () => {
+const actionlint = ['.cache/actionlint/bin/actionlint'].find(existsSync) ?? findProgram('actionlint');
+
+test.skipIf(!actionlint)('actionlint passes the example workflows and our own', () => {
   const examples = readdirSync(folder).flatMap((name) => (name.startsWith('github-') ? join(folder, name) : []));
   const own = readdirSync(join(packageRoot, '.github/workflows')).map((name) =>
     join(packageRoot, '.github/workflows', name),
   );
-  expect(spawnSync('actionlint', [...examples, ...own], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
+  expect(spawnSync(actionlint, [...examples, ...own], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
 });
 
 const gitlab = example('gitlab-ci.yaml');
