@@ -6,8 +6,8 @@ import { isRoot, startSshd } from '../support/sshd.js';
 
 // Only root can mount the small disk, which only the server sees.
 const disk = workspace();
-const sshd = isRoot && (await startSshd({ hosts: 1, mounts: `mount -t tmpfs -o size=64k tmpfs ${disk}` }));
-afterAll(() => sshd && sshd.stop());
+const sshd = isRoot ? await startSshd({ hosts: 1, mounts: `mount -t tmpfs -o size=64k tmpfs ${disk}` }) : undefined;
+afterAll(() => sshd?.stop());
 
 test.skipIf(!isRoot).each([
   ['a large file', `copy: { src: big, dest: ${disk}/config }`],
