@@ -59,7 +59,9 @@ async function runHandler(handler: Handler, flushing: Step, frame: Frame, runSte
   await runStep(step, { ...frame, guard, graph: graphOf(step), ends: new Map(), locals: new Map(), handler: true });
   await Promise.all(
     frame.players.map(async (player) => {
-      const succeeded = !guard.failed.has(player) && !guard.cutShort.has(player);
+      // A handler that failed is still owed, even if the play does not mind. In a block, a step may be optional.
+      const excused = step.kind === 'task' && guard.excused.has(player);
+      const succeeded = !excused && !guard.failed.has(player) && !guard.cutShort.has(player);
       await player.notifications
         .finish(handler, succeeded)
         .catch((error: unknown) => beginTurn(flushing, player, frame).fault(error));

@@ -15,6 +15,9 @@ export class Guard {
   /** Hosts that were kept from a step in here. */
   readonly cutShort = new Set<Player>();
 
+  /** Hosts whose failure was ignored, right under this guard. */
+  readonly excused = new Set<Player>();
+
   constructor(
     private readonly kind: Kind,
     private readonly parent?: Guard,
@@ -36,7 +39,7 @@ export class Guard {
     return admitted;
   }
 
-  noteCutShort(player: Player): void {
+  private noteCutShort(player: Player): void {
     // What a rescued failure leaves out is not missing from the work around it.
     if (this.kind === 'rescued' && this.failed.has(player)) return;
     this.cutShort.add(player);

@@ -20,12 +20,14 @@ type Attempt = { readonly held: true; release(): Promise<void> } | { readonly he
 export async function takeLocks(frame: Frame): Promise<void> {
   const { play, run } = frame.play;
   if (!play.lock || run.settings.check) return;
+  // No ignore_errors lets a play go ahead without its lock.
+  const { ignore_errors: _, ...options } = play.settings.options;
   const step: Step = {
     kind: 'flush',
     last: false,
     name: 'Take the lock',
     at: play.lock.at ?? play.at,
-    settings: play.settings,
+    settings: { ...play.settings, options },
   };
   const guarded = <T>(player: Player, work: () => Promise<T>): Promise<T | undefined> =>
     work().catch((error: unknown) => {

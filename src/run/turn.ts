@@ -53,8 +53,7 @@ export class Turn {
     else counts[status]++;
     if (status !== 'skipped') for (const player of sharers) player.tasksRun++;
     this.run.emit({ ...this.event(outcome), ...(ignored && { ignored }), ...(rescued && { rescued }) });
-    // A handler that could not reach its host is still owed, even if the play does not mind.
-    if (status === 'unreachable' && this.context.handler) guard.noteCutShort(this.player);
+    if (ignored) guard.excused.add(this.player);
     if (!bad || ignored) return;
     const fatal = this.flag('any_errors_fatal', true) ?? this.run.prepared.config?.anyErrorsFatal ?? false;
     if (status === 'unreachable') takeOut(this.player, 'unreachable', fatal);

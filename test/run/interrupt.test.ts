@@ -69,7 +69,7 @@ test('a command that was cut off is reported as unknown, and not run again', asy
 });
 
 test('a second run says who holds the lock, and fails or waits', async () => {
-  const first = await holding(playOf(HOLD, 'lock: deploy'), [sshd.hostVars(1), sshd.hostVars(2)]);
+  const first = await holding(playOf(HOLD, 'lock: deploy\nignore_errors: true'), [sshd.hostVars(1), sshd.hostVars(2)]);
   const refused = await tsplay([...RUN, '--lock-timeout', '0'], { cwd: first.dir });
   expect(refused.code).toBe(2);
   expect(jsonEvents(refused.stdout).tasks[0].reason).toMatch(

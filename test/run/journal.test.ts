@@ -44,6 +44,11 @@ test('a handler that fails stays owed', async () => {
   expect([lines('restarts'), records(dir)]).toEqual([['h1'], []]);
 });
 
+test('a handler whose failure is ignored stays owed too', async () => {
+  const { play, dir } = project(playOf(CONFIG, 'handlers: [{ name: restart, fail: , ignore_errors: true }]'));
+  expect([(await play()).exitCode, records(dir).length]).toEqual([0, 1]);
+});
+
 test("a later task that changes nothing does not withdraw an earlier one's restart", async () => {
   const { play, lines } = project(
     playOf(`${CONFIG}\n- { command: "true", changed_when: 1 == 2, notify: restart }\n${CRASH}`, RESTART),
