@@ -138,6 +138,13 @@ describe('config.toml', () => {
   });
 });
 
+test("Kubespray's variables are used or named, never dropped in silence", () => {
+  const role = host('', { containerd_storage_dir: '/data', containerd_registry_auth: [] });
+  expect(role.get('containerd_settings')).toMatchObject({ root: '/data' });
+  expect(role.get('containerd_ignored_variables')).toEqual(['containerd_registry_auth']);
+  expect(host('').get('containerd_ignored_variables')).toEqual([]);
+});
+
 describe('what a member runs with', () => {
   const containerd = { default_runtime_name: 'runc', runtimes: { runc: { options: { SystemdCgroup: false } } } };
   const top = { root: '/data/containerd', state: '/run/containerd' };

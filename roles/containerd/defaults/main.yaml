@@ -4,8 +4,9 @@
 containerd_sandbox_image: ""
 
 # Empty keeps what a member is running with, since changing one of these strands its pods.
-containerd_root: ""
-containerd_state: ""
+# containerd_storage_dir and containerd_state_dir are Kubespray's names.
+containerd_root: '{{ default containerd_storage_dir "" }}'
+containerd_state: '{{ default containerd_state_dir "" }}'
 containerd_snapshotter: ""
 containerd_cgroup_driver: ""
 containerd_cni_bin_dir: ""

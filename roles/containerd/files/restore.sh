@@ -25,4 +25,4 @@ if [ "$pid" = 0 ] || [ "$pid" != "$(cat "$ROLLBACK/pid")" ]; then
 fi
 
 # The folder itself stays, so that the next run takes this host through the rollout again.
-rm -rf "$ROLLBACK/paths" "$ROLLBACK/pid" "$ROLLBACK/files"
+rm -rf "$ROLLBACK/paths" "$ROLLBACK/pid" "$ROLLBACK/files" "$ROLLBACK/release"

@@ -6,6 +6,14 @@
   check_mode: false
   changed_when: false
 
+- name: Point out Kubespray's settings that have no effect
+  warn:
+    msg: >-
+      tsplay does not act on {{ join containerd_ignored_variables ", " }}.
+      Declare the same in registries or containerd_extra_config.
+  when: containerd_ignored_variables | length > 0
+  skip_reason: none are set
+
 - name: Take in what was found
   set_fact:
     containerd_inspected: "{{ from_toml containerd_inspection.stdout }}"

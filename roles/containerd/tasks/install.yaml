@@ -11,7 +11,8 @@
   when: containerd_needs_install and not ansible_check_mode
   skip_reason: "{{#if containerd_needs_install}}this is a check{{else}}containerd {{ containerd_found_version }} is installed{{/if}}"
   vars:
-    containerd_staging: /var/lib/tsplay/containerd-release
+    # Dropped along with the files kept for a rollback.
+    containerd_staging: "{{ containerd_environment.ROLLBACK }}/release"
   block:
     - name: Create the directories for containerd's binaries
       file: { path: "{{ item }}", state: directory }
@@ -27,9 +28,6 @@
       copy: { src: "{{ containerd_staging }}/bin/{{ item }}", remote_src: true, dest: "/usr/local/bin/{{ item }}", owner: root, group: root, mode: "0755" }
       loop: "{{ containerd_programs }}"
       notify: Restart containerd
-
-    - name: Remove the unpacked release
-      file: { path: "{{ containerd_staging }}", state: absent }
 
 - name: Install runc
   when: runc_needs_install and not ansible_check_mode

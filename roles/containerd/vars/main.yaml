@@ -1,6 +1,9 @@
 # The first line of each file that tsplay writes, which is how it knows its own.
 containerd_header: "# Written by tsplay. Changes made here are lost: change the inventory instead."
 
+containerd_ignored_variables: >-
+  {{ query "varnames" "^containerd_(registries_mirrors|registry_auth|insecure_registries|extra_args|additional_runtimes)$" }}
+
 # What is on the host
 
 containerd_found: "{{ containerd_inspected.found }}"

@@ -37,7 +37,11 @@ describe('a sealos Clusterfile as the inventory', () => {
           `registryUsername=${CREDENTIALS.username}`,
           `registryPassword=${CREDENTIALS.password}`,
         ],
-        hosts: [host('node1', 'master'), host('node2', 'node'), host('node3', 'node', 'criData=/mnt/fast/containerd')],
+        hosts: [
+          host('node1', 'master'),
+          host('node2', 'node'),
+          { ...host('node3', 'node', 'criData=/mnt/fast/containerd'), ssh: { user: 'lab' } },
+        ],
       },
       status: { mounts: [{ imageName: image, env: defaults }] },
     };

@@ -82,7 +82,7 @@ describe('before anything changes', () => {
     await blank.sh(`
       date -s '+10 minutes'
       systemd-run systemd-socket-activate --listen 10250 true
-      iptables -A OUTPUT -p tcp --dport 6443 -j REJECT
+      ip route add unreachable ${lab.guest('node1').address}
       rm /etc/os-release /etc/debian_version; echo 'ID=alpine' >/etc/os-release; echo 3.20.0 >/etc/alpine-release`);
     const [first, second] = [await authority('first'), await authority('second')];
     const mismatched = {
