@@ -1,16 +1,13 @@
-/// <reference types="handlebars" />
+import * as parser from 'handlebars/dist/cjs/handlebars/compiler/base.js';
 import type { InputError } from '../document/diagnostic.js';
 import { didYouMean } from '../document/suggest.js';
 import { Float } from '../document/value.js';
 import { parseBareExpression } from './jinja/parse.js';
-import { onFirstUse } from './libraries.js';
 import { findHelper, helperNames } from './library.js';
 import { Source } from './source.js';
 import type { Body, Expression, Statement } from './syntax.js';
 
 type Call = hbs.AST.MustacheStatement | hbs.AST.BlockStatement | hbs.AST.SubExpression;
-
-const parser = onFirstUse<{ parse(text: string): hbs.AST.Program }>('handlebars/dist/cjs/handlebars/compiler/base.js');
 
 export const JINJA_TAG = /\{%[-+]?\s*(?:if|for|set|macro|include|import|from|raw|filter|with|extends|block)\b.*?%\}/s;
 const JINJA_EXPRESSION = /\{\{-|\{\{(?!\s*[#!.])[^}]*?(?:\||\w[[(]| (?:if|is|in|or|and|[-+*/~%<>]|[=!<>]=) |not )/;
@@ -34,7 +31,7 @@ export function parseHandlebars(source: Source): Body {
   const lineStarts = [0, ...[...source.text.matchAll(/\r\n?|\n/g)].map((match) => match.index + match[0].length)];
   let program: hbs.AST.Program;
   try {
-    program = parser().parse(source.text);
+    program = parser.parse(source.text);
   } catch (error) {
     throw syntaxError(source, lineStarts, error as Error);
   }

@@ -10,7 +10,15 @@ import { contentDiff } from './diff.js';
 import { inspect } from './inspect.js';
 import { installed } from './install.js';
 import { checkMode, octal } from './mode.js';
-import { type Destination, planAttributes, planWrite, replaceScript, writeArguments } from './write.js';
+import {
+  type Destination,
+  decideWrite,
+  inspectForWrite,
+  planAttributes,
+  planWrite,
+  replaceScript,
+  writeArguments,
+} from './write.js';
 
 /** What `copy` and `template` share. */
 export const placementArguments = {
@@ -72,9 +80,16 @@ export const copy = defineModule({
     const file = context.findFile('files', src);
     const stats = controllerStats(file);
     if (stats.isDirectory()) return planTreeCopy(given, context, { folder: file });
-    const content = await controllerFile(context, file, given.decrypt);
+    if (!stats.isFile()) throw new TaskFailure(`${file} is not a regular file`);
+    const destination = placement(given, basename(src), stats.mode);
+    const plain = given.decrypt ? context.decryptFile(file) : undefined;
+    // The probe needs only the size, so the host is asked, and logged in to, while the file is hashed.
+    const [found, content] = await Promise.all([
+      inspectForWrite(context, destination, { size: plain?.length ?? stats.size, secret: plain !== undefined }),
+      plain ? contentOf(plain, true) : controllerFile(context, file, false),
+    ]);
     checkSum(given, content.sha1);
-    return withMd5(await planWrite(context, placement(given, basename(src), stats.mode), content), content.from);
+    return withMd5(decideWrite(context, destination, found, content), content.from);
   },
 });
 

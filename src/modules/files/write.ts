@@ -49,7 +49,11 @@ export async function planWrite(
 }
 
 /** The probe of `planWrite`. Knowing the content spares the host from hashing a file of another size. */
-export function inspectForWrite(context: Context, destination: Destination, content?: Content): Promise<Found> {
+export function inspectForWrite(
+  context: Context,
+  destination: Destination,
+  content?: Pick<Content, 'size' | 'secret'>,
+): Promise<Found> {
   const shown = context.diff && !content?.secret && (content?.size ?? 0) <= SMALL_FILE;
   const sum = destination.force !== false && (content?.size ?? true);
   return inspect(context, { ...destination, sum, read: shown ? SMALL_FILE : undefined });
