@@ -5,6 +5,7 @@ import { copyFileSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, wr
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { existingCluster } from './cluster.js';
+import { calmScheduler, emulatedControlPlane } from './emulation.js';
 import { Lab, type LabOptions, stateRoot } from './lab.js';
 import { waitFor } from './process.js';
 
@@ -46,7 +47,10 @@ const optionsFor = (blank: boolean): LabOptions => ({
 async function serve(blank: boolean): Promise<void> {
   process.title = TITLE;
   const lab = await Lab.start(optionsFor(blank));
-  copyFileSync(lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] } }), inventoryFile);
+  // Blank guests are to run a control plane themselves.
+  if (blank) await Promise.all(lab.guests.map(calmScheduler));
+  const vars = blank ? emulatedControlPlane : {};
+  copyFileSync(lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars }), inventoryFile);
   if (!blank) writeFileSync(kubeconfigFile, readFileSync(await lab.kubeconfig()), { mode: 0o600 });
   const state: State = {
     version: 1,

@@ -89,6 +89,11 @@ describe('preflight', () => {
     expect(problems({ ...FOUNDER, ...given })).toEqual([expect.stringContaining(message)]);
   });
 
+  test('refuses a second pod network', () => {
+    const given = { ...RUN, cluster_pod_network: '10.244.0.0/16', pod_network_manifest: 'preflight/meta/main.yaml' };
+    expect(problems(given)).toEqual([expect.stringContaining('runs the built-in pod network')]);
+  });
+
   const upgrade = (kubernetes_version: string, given: Dict = {}): string[] =>
     problems({
       ...RUN,
