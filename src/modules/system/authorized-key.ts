@@ -76,7 +76,7 @@ export const authorizedKey = defineModule({
     follow: {
       type: 'bool',
       default: false,
-      description: 'If the file is a link, edit what it points to instead of failing.',
+      description: 'If the file or ~/.ssh is a link, edit what it points to instead of failing.',
     },
     validate_certs: { type: 'bool', default: true, description: "Check the server's certificate if `key` is a URL." },
   },
@@ -96,7 +96,13 @@ export const authorizedKey = defineModule({
       throw new TaskFailure(`"key" is empty, so "exclusive" would lock ${user} out`);
 
     const present = state === 'present';
-    const edit = (path: string, group?: string): Promise<Plan> => {
+    const edit = async (path: string, group?: string): Promise<Plan> => {
+      // The user could point a link at a file that only root may read, and would be handed a copy of it.
+      const places = args.follow ? [] : [path, ...(args.path ? [] : [posix.dirname(path)])];
+      const link = (await Promise.all(places.map((place) => inspect(context, { path: place })))).find(
+        (found) => found.link,
+      );
+      if (link) throw new TaskFailure(`${link.path} is a link. Set "follow: true" to edit what it points to`);
       const parents = args.manage_dir && { owner: user, group, mode: '0700' };
       const attributes = group !== undefined && { owner: user, group, mode: '0600', parents };
       return planEdit(context, { path, follow: args.follow, ...attributes }, (old) =>
