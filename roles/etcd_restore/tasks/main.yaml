@@ -8,13 +8,13 @@
 - name: Mark the restore as begun
   copy: { dest: /etc/etcd/restoring, content: "format=1\n", mode: "0644" }
 
+- name: Write the certificates
+  import_role: { name: etcd_certs }
+
 - name: Stop etcd
   when: etcd_self.bootstrap != ''
   skip_reason: the host has never run etcd
   systemd: { name: etcd, state: stopped }
-
-- name: Write the certificates
-  import_role: { name: etcd_certs }
 
 - name: Write what every member has
   import_role: { name: etcd_member, tasks_from: service.yaml }

@@ -51,10 +51,9 @@ describe('etcd, saved and restored', () => {
     await lab.guest('node1').sh('etcdctl.sh del --prefix seed/');
     await withClients(lab, ['node1'], async ([client]) => client?.put('seed/later'));
     const cut = (text: string) =>
-      text.replace('- name: Put the restored data', '- fail:\n- name: Put the restored data');
-    expect((await lab.tsplay([RESTORE, ...FILE], { mutate: { 'roles/etcd_restore/tasks/main.yaml': cut } })).code).toBe(
-      2,
-    );
+      text.replace('- name: Put the restored data', '- fail: { msg: the cut }\n- name: Put the restored data');
+    const first = await lab.tsplay([RESTORE, ...FILE], { mutate: { 'roles/etcd_restore/tasks/main.yaml': cut } });
+    expect(first.problems).toContain('the cut');
     expect((await lab.tsplay([ETCD])).problems).toContain('a restore was cut off');
 
     await lab.apply([RESTORE, ...FILE]);
