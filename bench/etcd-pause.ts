@@ -1,10 +1,10 @@
-// The longest pause that a writing client sees while three members are restarted: npm run bench -- etcd-pause
+// The longest pause that a writing client sees while three members are restarted: npm run bench -- etcd-pause [ROLLOUTS]
 import { cpus, loadavg } from 'node:os';
 import { underTraffic, WRITE_INTERVAL, WRITE_TIMEOUT } from '../test/lab/etcd/client.js';
 import { declare, ETCD, FIRST_ENV, startCluster, THREE, withClients } from '../test/lab/etcd/cluster.js';
 import { table } from './measure.js';
 
-const ROLLOUTS = 3;
+const rollouts = Number(process.argv[2] ?? 3);
 
 const rows: (string | number)[][] = [];
 const lab = await startCluster();
@@ -13,7 +13,7 @@ try {
   console.log(`A write every ${WRITE_INTERVAL} ms, sent to the next member after an error or ${WRITE_TIMEOUT} ms.\n`);
   await withClients(lab, THREE, async (clients) => {
     // The first run changes nothing, and shows the pauses that the lab has anyway.
-    for (let number = 0; number <= ROLLOUTS; number++) {
+    for (let number = 0; number <= rollouts; number++) {
       declare(lab, THREE, number === 0 ? FIRST_ENV : { ...FIRST_ENV, ROLLOUT: String(number) });
       const started = Date.now();
       const { written, mostDown, longestPause } = await underTraffic(clients, `run${number}/`, () => lab.apply([ETCD]));

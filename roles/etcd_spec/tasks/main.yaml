@@ -1,9 +1,17 @@
 # Checks the input, and sets etcd_identity (who this member is) and etcd_declared ({version, env}: what it must run).
-- name: Read the manifest
-  set_fact:
-    etcd_manifests: >-
-      {{ expr "lookup('file', etcd_manifest | expanduser | realpath) | from_yaml_all | select('mapping')
-               | selectattr('kind', 'defined') | selectattr('kind', 'eq', 'EtcdCluster') | list if etcd_manifest else []" }}
+- name: Take in the manifest
+  block:
+    - name: Read the manifest
+      set_fact:
+        etcd_manifests: >-
+          {{ expr "lookup('file', etcd_manifest | expanduser | realpath) | from_yaml_all | select('mapping')
+                   | selectattr('kind', 'defined') | selectattr('kind', 'eq', 'EtcdCluster') | list if etcd_manifest else []" }}
+  rescue:
+    - name: Say why the manifest cannot be read
+      fail:
+        msg: >-
+          etcd_manifest is {{ etcd_manifest }}, which cannot be read:
+          {{ regex_replace ansible_failed_result.msg "(?s)^.*?:[0-9]+:[0-9]+: (from_yaml_all: )?|, in `.*" "" }}
 
 - name: Check the shape of the manifest
   when: etcd_manifest | length > 0
