@@ -3,8 +3,11 @@ remove_names: >-
            if remove_nodes is string or remove_nodes is number else remove_nodes | default([], true) | map('string') | unique | list" }}
 
 remove_staying: '{{ rejectattr cluster_nodes "name" "in" (map remove_targets attribute="name") }}'
+# With no control-plane host left, the run is refused whatever etcd would say.
 remove_from_etcd: >-
-  {{ expr "remove_targets | selectattr('control_plane') | list | length > 0 and 'external' not in cluster_configuration.get('etcd', {})" }}
+  {{ expr "remove_targets | selectattr('control_plane') | list | length > 0
+           and remove_staying | selectattr('control_plane') | list | length > 0
+           and 'external' not in cluster_configuration.get('etcd', {})" }}
 
 # kubectl serves as the HTTP client for etcd's JSON gateway, since a control-plane host has no etcdctl.
 remove_etcd_client: >-

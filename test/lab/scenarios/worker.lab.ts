@@ -15,7 +15,7 @@ async function expectPodsToReachEachOther(name: string): Promise<void> {
   const command = [
     'sh',
     '-c',
-    `until wget -T 5 -O - http://${serverAddress}/bin/busybox >/dev/null; do sleep 1; done; echo reached; sleep 9999`,
+    `until wget -O - http://${serverAddress}/bin/busybox >/dev/null; do sleep 1; done; echo reached; sleep 9999`,
   ];
   await runPod(lab, { name, node: 'node2', command });
   const log = () => lab.guest('node2').sh(`cat /var/log/pods/default_${name}_*/*/*.log`);
