@@ -83,6 +83,20 @@ test('a second run says who holds the lock, and fails or waits', async () => {
   expect([(await first.done).code, (await waiting.done).code, first.lines('held').length]).toEqual([0, 0, 4]);
 });
 
+test('a play that only takes the lock keeps it for the later plays, and may pass over a dead host', async () => {
+  const locking =
+    '- { hosts: all, gather_facts: false, lock: deploy, ignore_unreachable: true, any_errors_fatal: true }\n';
+  const site = remoteProject(locking + playOf(HOLD).replace('all', 'h1'), [
+    sshd.hostVars(1),
+    { ...sshd.hostVars(2), ansible_port: 1 },
+  ]);
+  const first = site.play();
+  await eventually(() => site.lines('held').length === 1);
+  expect((await site.play({ lockTimeout: 0 })).exitCode).toBe(2);
+  writeFileSync(join(site.dir, 'go'), '');
+  expect([(await first).exitCode, site.lines('held').length]).toEqual([0, 1]);
+});
+
 test('the lock dies with a killed run', async () => {
   const { child, done, release, play } = await holding(playOf(HOLD, 'lock: deploy'));
   child.kill('SIGKILL');
