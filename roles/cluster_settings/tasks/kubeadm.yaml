@@ -3,13 +3,13 @@
   set_fact:
     kubeadm_node_section: '{{ lookup "template" "node.yaml.hbs" }}'
 
+- name: Clear the old patches
+  file: { path: "{{ kubeadm_patches_dir }}", state: absent }
+
 - name: Give kubeadm its patches
   when: kubeadm_patches | length > 0
   skip_reason: none are declared
   block:
-    - name: Clear the old patches
-      file: { path: "{{ kubeadm_patches_dir }}", state: absent }
-
     - name: Create the directory for the patches
       file: { path: "{{ kubeadm_patches_dir }}", state: directory, mode: "0700" }
 

@@ -20,3 +20,8 @@ kubeadm_declared: >-
 pod_network_manifest_path: >-
   {{ expr "[inventory_dir | default('.', true), playbook_dir] | product([pod_network_manifest | expanduser])
            | map('path_join') | select('file') | map('realpath') | first | default('')" }}
+
+# Kubernetes leaves these out when they are false or 0. For its other settings, absent may mean a default of true.
+settings_omitted_when_zero:
+  [disabled, enableContentionProfiling, evictionMaxPodGracePeriod, kernelMemcgNotification, podsPerCore,
+   protectKernelDefaults, readOnlyPort, runOnce, serverTLSBootstrap]

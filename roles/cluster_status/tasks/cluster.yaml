@@ -65,6 +65,8 @@
           {{ expr "(cluster_status.settings or {}).get('items', []) | map(attribute='data') | list | combine if cluster_status else {}" }}
         cluster_kubeadm: >-
           {{ expr "cluster_settings.get('ClusterConfiguration', '{}') | from_yaml" }}
+        cluster_kubelet: >-
+          {{ expr "cluster_settings.get('kubelet', '{}') | from_yaml" }}
         # An admin's kubeconfig may point at the host's own loopback, which is of no use to other hosts.
         cluster_address: >-
           {{ expr "cluster_status.nodes | selectattr('control_plane') | sort(attribute='ready', reverse=true)
@@ -84,8 +86,8 @@
         cluster_configuration: "{{ cluster_kubeadm }}"
         cluster_pod_network: '{{ default cluster_settings.builtinPodSubnet "" }}'
         cluster_image_repository: '{{ default cluster_kubeadm.imageRepository "" }}'
-        cluster_cgroup_driver: >-
-          {{ expr "(cluster_settings.get('kubelet', '{}') | from_yaml).get('cgroupDriver', 'systemd')" }}
+        cluster_kubelet_configuration: "{{ cluster_kubelet }}"
+        cluster_cgroup_driver: '{{ default cluster_kubelet.cgroupDriver "systemd" }}'
         cluster_ca: "{{#if cluster_status}}{{ b64decode cluster_status.ca }}{{/if}}"
         cluster_ca_hash: '{{#if cluster_status}}sha256:{{ get (x509 (b64decode cluster_status.ca)) "spki_sha256" }}{{/if}}'
         cluster_nodes: "{{ default cluster_status.nodes (list) }}"

@@ -7,10 +7,21 @@
   import_role: { name: k3s, tasks_from: binary }
   when: kubernetes_distribution != 'kubeadm' and not node_is_member
 
-- name: Give new control-plane hosts their certificates for etcd
-  include_role: { name: etcd_client }
-  when: node_is_control_plane and not node_is_member and membership_external_etcd and not ansible_check_mode
-  skip_reason: the host needs none
+- name: Make the control-plane hosts clients of an external etcd
+  when: node_is_control_plane and membership_external_etcd and (membership_renews_etcd_client if node_is_member else not ansible_check_mode)
+  skip_reason: the host needs no certificate for etcd
+  block:
+    - name: Give the host its certificate for etcd
+      include_role: { name: etcd_client }
+
+    - name: Point out members of etcd that the API servers do not know
+      warn:
+        msg: >-
+          The members of etcd are {{ join etcd_endpoints ", " }}, but the cluster was created for
+          {{ join cluster_configuration.etcd.external.endpoints ", " }}. Change etcd.external.endpoints in the ConfigMap
+          kube-system/kubeadm-config, and --etcd-servers in {{ cluster_paths.control_plane_state }} on each control-plane host.
+      when: cluster_exists and etcd_endpoints | symmetric_difference(cluster_configuration.etcd.external.endpoints) | length > 0
+      skip_reason: the cluster knows them all
 
 - name: Note whether the cluster is new
   set_fact:
