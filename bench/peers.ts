@@ -6,11 +6,11 @@ import { fileURLToPath } from 'node:url';
 import { installPackages } from '../scripts/install.js';
 import { ansibleBin } from '../test/support/ansible.js';
 import { startSshd } from '../test/support/sshd.js';
-import { folderWith, measure, median, peak, ratio, repeat, type Sample, spread, TSPLAY, table } from './measure.js';
+import { folderWith, measure, median, peak, ratio, type Sample, spread, TSPLAY, table } from './measure.js';
 import { workload } from './workload.js';
 
 const HOSTS = 10;
-const OWN_RUNS = 7;
+const OWN_RUNS = 9;
 const peerRuns = Number(process.argv[2] ?? 3);
 const MITOGEN = '/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy';
 
@@ -46,24 +46,22 @@ const tools = [
 ].filter(({ runs }) => runs > 0);
 
 try {
-  const results: { name: string; first: Sample[]; converged: Sample[] }[] = [];
-  const left = new Set<string>();
-  for (const { name, argv, env, runs } of tools) {
-    const run = async (): Promise<Sample> => {
-      const sample = await measure([...argv, ...work.args], { cwd: work.cwd, env });
-      if (left.add(work.fingerprint()).size > 1) throw new Error(`${name} left other files than the tool before it`);
-      return sample;
-    };
-    const first = await repeat(runs, () => {
-      work.wipe();
-      return run();
-    });
-    results.push({ name, first, converged: await repeat(runs, run) });
-  }
+  const results = tools.map((tool) => ({ ...tool, first: [] as Sample[], converged: [] as Sample[] }));
+  const floor: Sample[] = [];
   const floorScript = fileURLToPath(new URL('floor.js', import.meta.url));
-  const floor = await repeat(OWN_RUNS, () =>
-    measure([process.execPath, floorScript, 'inventory.yaml', work.out, '30'], { cwd: work.cwd }),
-  );
+  const left = new Set<string>();
+  // The tools take turns, so that a machine whose speed drifts treats them alike.
+  for (let round = 0; round < OWN_RUNS; round++) {
+    for (const { name, argv, env, runs, first, converged } of results) {
+      if (first.length * OWN_RUNS > round * runs) continue;
+      work.wipe();
+      for (const samples of [first, converged]) {
+        samples.push(await measure([...argv, ...work.args], { cwd: work.cwd, env }));
+        if (left.add(work.fingerprint()).size > 1) throw new Error(`${name} left other files than the tool before it`);
+      }
+    }
+    floor.push(await measure([process.execPath, floorScript, 'inventory.yaml', work.out, '30'], { cwd: work.cwd }));
+  }
   const [own] = results;
   const versus = (samples: Sample[], base: Sample[]): string => ratio(median(samples), median(base));
   table(

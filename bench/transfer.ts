@@ -30,8 +30,11 @@ try {
   fill(200);
   const { address, sshArgs = '' } = sshd.target(1);
   const login = [...sshArgs.split(' '), '-i', sshd.privateKeyFile, '-P', String(sshd.port)];
-  const scp = await repeat(5, () => copyWith(['scp', '-q', ...login, 'big', `${sshd.user}@${address}:${cwd}/h1.out`]));
-  const own = await repeat(5, () => copyWith([...TSPLAY, 'run', 'copy.yaml', '-l', 'h1']));
+  const turns = await repeat(9, async () => ({
+    scp: await copyWith(['scp', '-q', ...login, 'big', `${sshd.user}@${address}:${cwd}/h1.out`]),
+    own: await copyWith([...TSPLAY, 'run', 'copy.yaml', '-l', 'h1']),
+  }));
+  const [scp, own] = [turns.map((turn) => turn.scp), turns.map((turn) => turn.own)];
   fill(1000);
   const huge = [await copyWith([...TSPLAY, 'run', 'copy.yaml'])];
   const loud = [await measure([...TSPLAY, 'run', 'print.yaml'], { cwd, code: 2 })];

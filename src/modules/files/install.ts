@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Input, Output } from '../../transport/connection.js';
 import { lines, Script, sh } from '../../transport/script.js';
+import { splitWords } from '../../transport/words.js';
 import { ArgumentError } from '../arguments.js';
 import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
@@ -69,14 +70,7 @@ cp --attributes-only --preserve=mode,xattr "$p" "$t"; } 2>/dev/null`;
 /** Splits the command into words as a shell would, but runs it without one, as Ansible does. */
 export function validateCommand(command: string): Script {
   if (!command.includes('%s')) throw new ArgumentError(`validate must contain %s: ${command}`);
-  const word = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
-  if (command.replace(word, '').trim()) throw new ArgumentError(`validate has an unclosed quote: ${command}`);
-  const words = (command.match(word) ?? []).map((written) => {
-    const text = written.replace(
-      /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs,
-      (_, escaped?: string, single?: string, double?: string) =>
-        escaped ?? single ?? (double ?? '').replace(/\\(["\\])/g, '$1'),
-    );
+  const words = validateWords(command).map((text) => {
     const parts = text
       .split(/(%[s%])/)
       .map((part) => (part === '%s' ? '"$t"' : sh`${part === '%%' ? '%' : part}`.text));
@@ -85,13 +79,25 @@ export function validateCommand(command: string): Script {
   return sh`env ${words}`;
 }
 
-/** The `fill` that takes `content` from standard input. Input that was cut short has another sum. */
-export function receive(content: Content, file: Script = sh`"$t"`): Script {
-  // A large file is hashed as it arrives. If it cannot be written, the extra line spoils the sum.
-  const save = Buffer.isBuffer(content.from)
-    ? sh`cat >${file} && s=$(sha256sum <${file})`
-    : sh`s=$({ tee ${file} || echo; } | ${FAST_SHA256})`;
-  return sh`${save} || exit
+function validateWords(command: string): string[] {
+  try {
+    return splitWords(command);
+  } catch (error) {
+    throw error instanceof SyntaxError ? new ArgumentError(`validate ${error.message}: ${command}`) : error;
+  }
+}
+
+/**
+ * The `fill` that takes `content` from standard input. Input that was cut short has another sum.
+ * With `scratch`, it goes to that file instead, which need not reach the disk.
+ */
+export function receive(content: Content, scratch?: Script): Script {
+  const file = scratch ?? sh`"$t"`;
+  const large = !Buffer.isBuffer(content.from);
+  const hash = sh`s=$({ ${large ? FAST_SHA256 : sh`sha256sum`}; } <${file})`;
+  // Hashing through `tee` costs more than reading the file again, and this way the disk works meanwhile.
+  const check = large && !scratch ? sh`{ sync "$t" & ${hash}; wait $!; }` : hash;
+  return sh`cat >${file} && ${check} || exit
 case $s in ${content.sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
 }
 
