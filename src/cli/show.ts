@@ -5,7 +5,7 @@ import { printDiagnostics } from './diagnostics.js';
 
 /** Prints the warnings, or throws everything if there is an error among them. Nothing in either shows a secret. */
 export function reportProblems(problems: Problems, secrets: Secrets): void {
-  const masked = problems.all.map((found) => ({ ...found, message: secrets.mask(found.message) }));
+  const masked = problems.all.map((found) => secrets.maskDiagnostic(found));
   if (problems.failed) throw new InputError(masked);
   printDiagnostics(masked);
 }

@@ -88,5 +88,5 @@ function faultsOf({ resolver, config }: Loaded): Diagnostic[] {
 }
 
 function masked({ resolver }: Loaded, findings: readonly Finding[]): Finding[] {
-  return findings.map((finding) => ({ ...finding, message: resolver.loader.secrets.mask(finding.message) }));
+  return findings.map((finding) => resolver.loader.secrets.maskDiagnostic(finding));
 }

@@ -12,8 +12,8 @@ import {
 import type { Controller } from '../modules/control/controller.js';
 import { type Context, type Plan, TaskFailure } from '../modules/module.js';
 import type { Task } from '../playbook/model.js';
-import { UndefinedError } from '../template/compile.js';
 import { searchFile } from '../template/search.js';
+import { unlessUndefined } from '../template/source.js';
 import { toText } from '../template/text.js';
 import type { Output, ProbeOptions } from '../transport/connection.js';
 import type { Script } from '../transport/script.js';
@@ -197,14 +197,5 @@ export class Call {
       },
       addHost: (host, groups, vars, parents) => resolver.inventory.add(host ?? player.name, groups, vars, parents),
     };
-  }
-}
-
-export function unlessUndefined<T>(render: () => T): T | undefined {
-  try {
-    return render();
-  } catch (error) {
-    if (error instanceof UndefinedError) return undefined;
-    throw error;
   }
 }

@@ -3,6 +3,7 @@ import { type Dict, isDict, kindOf, type Value } from '../document/value.js';
 import type { Loop, Settings } from '../playbook/model.js';
 import { written } from '../playbook/names.js';
 import { runLookup, UndefinedError } from '../template/compile.js';
+import { unlessUndefined } from '../template/source.js';
 import type { Scope } from '../template/template.js';
 import { toText } from '../template/text.js';
 import type { Raw } from '../vars/layer.js';
@@ -19,7 +20,7 @@ export function roundsOf(loop: Loop, settings: Settings, scope: Scope): Dict[] |
     items = itemsOf(loop, scope);
   } catch (error) {
     // A false `when` is how a playbook says that the list is not there, or not yet a list.
-    const skip = error instanceof InputError ? skipWithoutItem(settings, scope) : undefined;
+    const skip = error instanceof InputError ? unlessUndefined(() => skipUnlessDue(settings, scope)) : undefined;
     if (skip) return skip;
     throw error;
   }
@@ -39,15 +40,6 @@ export function roundsOf(loop: Loop, settings: Settings, scope: Scope): Dict[] |
     ...(loop.indexVariable && { [loop.indexVariable]: index, ansible_index_var: loop.indexVariable }),
     ...(loop.extended && { ansible_loop: extended(all, index, loop.allItems) }),
   }));
-}
-
-function skipWithoutItem(settings: Settings, scope: Scope): Outcome | undefined {
-  try {
-    return skipUnlessDue(settings, scope);
-  } catch (error) {
-    if (error instanceof UndefinedError) return undefined;
-    throw error;
-  }
 }
 
 function itemsOf({ source, lookup, at }: Loop, scope: Scope): Value[] {

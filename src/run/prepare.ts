@@ -55,8 +55,7 @@ export async function prepare(settings: LoadSettings & RunSettings, { needsHosts
   for (const read of loaded.plays.flatMap((play) => play.earlyReads)) problems.add(describeEarlyRead(read));
   const selection = select(loaded.playbook, settings, problems);
   const hostsOf = chooseHosts(loaded, settings, needsHosts);
-  if (problems.failed)
-    throw new InputError(problems.all.map((found) => ({ ...found, message: secrets.mask(found.message) })));
+  if (problems.failed) throw new InputError(problems.all.map((found) => secrets.maskDiagnostic(found)));
   return { ...loaded, selection, hostsOf };
 }
 

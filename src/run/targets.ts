@@ -5,12 +5,12 @@ import type { Play } from '../playbook/model.js';
 import { playName } from '../playbook/names.js';
 import { playSurroundings } from '../playbook/surroundings.js';
 import { stepsOf } from '../playbook/walk.js';
+import { unlessUndefined } from '../template/source.js';
 import { toText } from '../template/text.js';
 import { availableDescriptors } from '../transport/descriptors.js';
 import { resolveRaw } from '../vars/resolve.js';
 import { checkSelfReferences } from '../vars/self-reference.js';
 import { batchesOf, inShard, ordered } from './batches.js';
-import { unlessUndefined } from './call.js';
 import type { RunSettings } from './options.js';
 import type { Loaded } from './prepare.js';
 

@@ -1,4 +1,4 @@
-import { type Diagnostic, InputError } from '../document/diagnostic.js';
+import { InputError } from '../document/diagnostic.js';
 import type { Dict } from '../document/value.js';
 import type { OptionName, Step } from '../playbook/model.js';
 import { stepName } from '../playbook/names.js';
@@ -115,9 +115,7 @@ export class Turn {
       result: this.shown(item.outcome),
     }));
     const telling = items?.find((item) => item.status === base.status && item.reason !== undefined);
-    const diagnostics = outcome.diagnostics?.map(
-      (each): Diagnostic => ({ ...each, message: mask(each.message), fix: each.fix && mask(each.fix) }),
-    );
+    const diagnostics = outcome.diagnostics?.map((each) => run.loader.secrets.maskDiagnostic(each));
     const result = items ? undefined : this.shown(outcome);
     return {
       ...base,

@@ -3,6 +3,15 @@ import { type Diagnostic, InputError, type Position } from '../document/diagnost
 /** A template read something that is not defined. `default` and `is defined` can test for this failure alone. */
 export class UndefinedError extends InputError {}
 
+export function unlessUndefined<T>(render: () => T): T | undefined {
+  try {
+    return render();
+  } catch (error) {
+    if (error instanceof UndefinedError) return undefined;
+    throw error;
+  }
+}
+
 /** A failure inside a template that does not yet know its place. */
 export class Fault extends Error {
   constructor(

@@ -1,3 +1,4 @@
+import type { Diagnostic } from '../document/diagnostic.js';
 import { type Dict, Float, isDict, put, type Value } from '../document/value.js';
 
 export const MASK = '********';
@@ -87,6 +88,11 @@ export class Secrets {
       }
     }
     return masked + text.slice(copied);
+  }
+
+  maskDiagnostic<T extends Diagnostic>(found: T): T {
+    const related = found.related?.map((each) => ({ ...each, message: this.mask(each.message) }));
+    return { ...found, message: this.mask(found.message), fix: found.fix && this.mask(found.fix), related };
   }
 
   maskValue(value: Value): Value {

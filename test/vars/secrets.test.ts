@@ -74,3 +74,14 @@ test('whatever comes out of a vault is a secret, and no error quotes it', () => 
   expect(printed()).not.toContain('Quoted');
   expect(() => get('a', 'z')).toThrow(/^(?!.*Broken).*2.yml:4/s);
 });
+
+test('a secret is hidden in every text of a diagnostic', () => {
+  const at = { file: 'play.yaml', line: 1, column: 1 };
+  const said = (word: string) => ({
+    severity: 'error' as const,
+    message: `${word} is wrong`,
+    fix: `Quote ${word}`,
+    related: [{ message: `${word} is set here`, at }],
+  });
+  expect(masking('s3cret!').maskDiagnostic(said('s3cret!'))).toEqual(said('********'));
+});
