@@ -33,6 +33,11 @@ export type { Run } from './tsplay.js';
 
 export const stateRoot = join(checkout, '.lab');
 
+/** Adds a line to .lab/tsplay.log. */
+export function log(line: string): void {
+  appendFileSync(join(stateRoot, 'tsplay.log'), `${new Date().toISOString().slice(11, 19)} ${line}\n`);
+}
+
 const CONTROL_PLANE = 'control-plane';
 
 type Vars = Record<string, unknown>;
@@ -195,8 +200,6 @@ export class Lab {
 
   /** Runs `tsplay run ARGS --output json` on the inventory. Every line also goes to .lab/tsplay.log. */
   async tsplay(args: string[], { mutate, env, onLine }: TsplayOptions = {}): Promise<Run> {
-    const log = (line: string): void =>
-      appendFileSync(join(stateRoot, 'tsplay.log'), `${new Date().toISOString().slice(11, 19)} ${line}\n`);
     const inventory = args.includes('-i') ? [] : ['-i', 'inventory.yaml'];
     log(`tsplay run ${args.join(' ')}`);
     const outcome = await attempt([...(await this.command(mutate)), 'run', ...args, ...inventory, '--output', 'json'], {

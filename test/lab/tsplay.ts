@@ -20,6 +20,7 @@ export interface Run extends Outcome {
   recap: Record<string, Record<TaskEvent['status'], number>>;
   /** "host: task" for each task that changed something. */
   changed: string[];
+  warnings: string[];
   /** stderr and the tasks that failed: give it to `expect` as the message. */
   problems: string;
 }
@@ -55,6 +56,7 @@ export function parseRun(outcome: Outcome): Run {
     tasks,
     recap: events.find((event) => event.type === 'recap')?.hosts ?? {},
     changed: tasks.filter(({ status }) => status === 'changed').map(({ host, task }) => `${host}: ${task}`),
+    warnings: events.filter((event) => event.type === 'warning').map((event) => event.message),
     problems: [outcome.stderr, ...failed.map((event) => JSON.stringify(event))].join('\n'),
   };
 }

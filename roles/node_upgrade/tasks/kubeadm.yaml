@@ -13,11 +13,3 @@
     argv: >-
       {{ expr "['kubeadm', 'upgrade'] + (['apply', 'v' ~ kubernetes_release, '--yes'] if node_upgrade_leads else ['node'])
                + node_upgrade_options" }}
-
-- name: Install the new kubelet
-  import_role: { name: kubernetes_binaries }
-  vars:
-    kubernetes_binaries_install: true
-
-- name: Restart the kubelet
-  systemd: { name: kubelet, state: restarted, daemon_reload: true }

@@ -11,6 +11,11 @@
     force: false
     mode: "0644"
 
+# Before the drain, so that a node which kubeadm refuses stays in service.
+- name: Upgrade what kubeadm manages
+  import_tasks: kubeadm.yaml
+  when: kubernetes_distribution == 'kubeadm' and node_needs_upgrade
+
 - name: Move the node's pods elsewhere
   import_role: { name: node_drain }
   vars:
@@ -18,8 +23,8 @@
   when: cluster_nodes | length > 1
   skip_reason: there is no other node for them
 
-- name: Upgrade with kubeadm
-  import_tasks: kubeadm.yaml
+- name: Upgrade the kubelet
+  import_tasks: kubelet.yaml
   when: kubernetes_distribution == 'kubeadm' and node_needs_upgrade
 
 - name: Upgrade k3s or k8e

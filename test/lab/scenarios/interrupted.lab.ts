@@ -1,11 +1,10 @@
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { existingCluster, getPod, runPod } from '../cluster.js';
+import { killAfter } from '../interrupt.js';
 import { Lab, REGISTRIES, waitFor } from '../lab.js';
 import { ADD_NODE, CONFIG, containerdFiles, declare, joinTokens, runningCriConfig, servesCri } from '../nodes.js';
-import { kill, spawnTied } from '../process.js';
 
+const ON_NODE2 = [ADD_NODE, '--limit', 'node2'];
 const MARKER = '/var/lib/tsplay/joining';
 
 describe('add-node, killed', () => {
@@ -16,33 +15,10 @@ describe('add-node, killed', () => {
   });
   afterAll(() => lab?.stop());
 
-  /** Runs add-node on node2, and kills the controller once the task has changed something and `until` has returned. */
-  async function killAfter(task: string, until?: () => Promise<unknown>): Promise<void> {
-    const args = ['run', ADD_NODE, '--limit', 'node2', '--output', 'json'];
-    const child = spawnTied([...(await lab.command()), ...args], {
-      cwd: lab.folder,
-      stdio: ['ignore', 'pipe', 'inherit'],
-    });
-    const lines: string[] = [];
-    const reached = new Promise<boolean>((resolve) => {
-      if (!child.stdout) throw new Error('tsplay has no stdout');
-      createInterface(child.stdout).on('line', (line) => {
-        lines.push(line);
-        const event = JSON.parse(line);
-        if (event.task === task && event.status === 'changed') resolve(true);
-      });
-    });
-    const ended = once(child, 'close').then(() => false);
-    expect(await Promise.race([reached, ended]), lines.slice(-5).join('\n')).toBe(true);
-    await until?.();
-    await kill(child);
-    expect(child.signalCode).toBe('SIGKILL');
-  }
-
   test('three times on the way in, it still joins the node and leaves no token', async () => {
     const node = lab.guest('node2');
-    await killAfter('Write config.toml');
-    await killAfter('Write the join configuration', () =>
+    await killAfter(lab, ON_NODE2, 'Write config.toml');
+    await killAfter(lab, ON_NODE2, 'Write the join configuration', () =>
       waitFor('kubeadm to write the CA', () => node.exists('/etc/kubernetes/pki/ca.crt'), { every: 0.1 }),
     );
     expect(await node.exists(MARKER)).toBe(true);
@@ -50,15 +26,15 @@ describe('add-node, killed', () => {
     // Had it registered already, the next run would only finish the join off.
     await node.sh('systemctl stop kubelet');
     await lab.kubectl(['delete', 'node', 'node2', '--ignore-not-found']);
-    await killAfter('Run kubeadm join');
+    await killAfter(lab, ON_NODE2, 'Run kubeadm join');
     expect(await node.exists(MARKER)).toBe(true);
 
-    await lab.apply([ADD_NODE, '--limit', 'node2']);
+    await lab.apply(ON_NODE2);
 
     await runPod(lab, { name: 'survivor', node: 'node2' });
     expect(await joinTokens(lab)).toBe('');
     expect(await node.sh(`ls ${MARKER} /run/tsplay/kubeadm-join.yaml 2>/dev/null || true`)).toBe('');
-    await lab.apply([ADD_NODE, '--limit', 'node2', '--fail-on-change']);
+    await lab.apply([...ON_NODE2, '--fail-on-change']);
   });
 
   test("between writing a member's config and the restart, the next run restarts containerd", async () => {
@@ -66,14 +42,14 @@ describe('add-node, killed', () => {
     const survivor = await getPod(lab, 'survivor');
     const image = `${REGISTRIES.main}/pause:3.10`;
     declare(lab, ['node2'], { vars: { containerd_sandbox_image: image } });
-    await killAfter('Write config.toml');
+    await killAfter(lab, ON_NODE2, 'Write config.toml');
     expect(await node.sh(`cat ${CONFIG}`)).toContain(`"${image}"`);
 
-    await lab.apply([ADD_NODE, '--limit', 'node2']);
+    await lab.apply(ON_NODE2);
 
     expect(await runningCriConfig(node)).toContain(`SandboxImage:${image} `);
     expect((await getPod(lab, 'survivor')).status.containerStatuses).toEqual(survivor.status.containerStatuses);
-    await lab.apply([ADD_NODE, '--limit', 'node2', '--fail-on-change']);
+    await lab.apply([...ON_NODE2, '--fail-on-change']);
   });
 
   test('after writing a bad config, the next run still rolls back to the last good one', async () => {
@@ -81,9 +57,9 @@ describe('add-node, killed', () => {
     const files = await containerdFiles(node);
     const extra = '[plugins."io.containerd.grpc.v1.cri".containerd]\ndefault_runtime_name = "absent"\n';
     declare(lab, ['node2'], { vars: { containerd_extra_config: extra } });
-    await killAfter('Write config.toml');
+    await killAfter(lab, ON_NODE2, 'Write config.toml');
 
-    const run = await lab.tsplay([ADD_NODE, '--limit', 'node2']);
+    const run = await lab.tsplay(ON_NODE2);
 
     expect(run.code, run.problems).toBe(2);
     expect(await containerdFiles(node)).toBe(files);

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createdCluster, createdClusterVars } from '../created-cluster.js';
+import { killAfter } from '../interrupt.js';
 import { Lab, VERSIONS } from '../lab.js';
 
 const UPGRADE = ['playbooks/upgrade-cluster.yaml', '-e', `kubernetes_version=${VERSIONS.kubernetes}`];
@@ -19,7 +20,10 @@ test('a worker cannot go ahead of the control plane', async () => {
   expect(await lab.guest('node2').sh('kubelet --version')).toContain(VERSIONS.olderKubernetes);
 });
 
-test('the control plane and then the worker go up one minor version, and end uncordoned', async () => {
+test('the control plane and then the worker go up one minor version and end uncordoned, though a run is killed', async () => {
+  await killAfter(lab, UPGRADE, 'Drain the node');
+  expect(await lab.kubectl(['get', 'node', 'node1', '-o', 'jsonpath={.spec.unschedulable}'])).toBe('true');
+
   const { changed } = await lab.apply(UPGRADE);
   expect(changed.filter((task) => /Drain the node|Uncordon the node/.test(task))).toEqual([
     'node1: Drain the node',
@@ -33,5 +37,6 @@ test('the control plane and then the worker go up one minor version, and end unc
 });
 
 test('a second run changes nothing', async () => {
-  expect((await lab.apply(UPGRADE)).changed).toEqual([]);
+  const { changed, warnings } = await lab.apply(UPGRADE);
+  expect({ changed, warnings }).toEqual({ changed: [], warnings: [] });
 });
