@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, type Stats, statSync } from 'node:fs';
 import { type Context, TaskFailure } from '../module.js';
+import { hashOnThread } from './hash-file.js';
 
 /** What a file should hold. */
 export interface Content {
@@ -17,6 +18,9 @@ export interface Content {
 
 /** Controller files up to this size are read whole, and only they are shown in diffs. */
 export const SMALL_FILE = 128 * 1024;
+
+/** From this size, hashing takes longer than starting threads for it. */
+const WORTH_THREADS = 32 * 1024 * 1024;
 
 const ESCAPED_BYTE = /((?<![\ud800-\udbff])[\udc80-\udcff])/;
 
@@ -78,6 +82,10 @@ export function controllerStats(file: string): Stats {
 async function hashFile(file: string, size: number): Promise<Content> {
   try {
     if (size <= SMALL_FILE) return contentOf(readFileSync(file));
+    if (size >= WORTH_THREADS) {
+      const [sha256, sha1] = await Promise.all([hashOnThread('sha256', file, size), hashOnThread('sha1', file, size)]);
+      return { size, sha256, sha1, from: { file } };
+    }
     const [sha256, sha1] = [createHash('sha256'), createHash('sha1')];
     for await (const chunk of readChunks(file, size)) {
       sha256.update(chunk);

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import {
   chmodSync,
   chownSync,
@@ -92,10 +92,11 @@ describe.each(HOSTS)('copy with $name utilities', ({ run, converge }) => {
     expect(tree(d)).toMatchObject({ 'sub/$HOME': '644 a', '~': '644 b' });
   });
 
-  it('streams a large file', async () => {
-    const bytes = randomBytes(5_000_000);
+  it.each([5_000_000, 34_000_001])('streams a file of %i bytes', async (size) => {
+    const bytes = randomBytes(size);
+    const checksum = createHash('sha1').update(bytes).digest('hex');
     const [from, d] = [folder({ big: bytes }), folder()];
-    await converge(d, copy, { src: `${from}/big`, dest: d });
+    await converge(d, copy, { src: `${from}/big`, dest: d, checksum });
     expect(readFileSync(`${d}/big`).equals(bytes)).toBe(true);
   });
 
