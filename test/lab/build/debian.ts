@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, run } from '../process.js';
 import { cached } from './cache.js';
@@ -57,4 +57,24 @@ export function debian(): Promise<string> {
       readdirSync(unpacked).map((deb) => run(['dpkg-deb', '-x', join(unpacked, deb), join(folder, 'files')])),
     );
   });
+}
+
+/** Unpacks packages of another Debian release into `folder`, and returns their makers' version. */
+export async function unpackFromSuite(folder: string, suite: string, packages: string[]): Promise<string> {
+  for (const name of ['lists/partial', 'parts']) mkdirSync(join(folder, name), { recursive: true });
+  const [url] = await mirror();
+  if (!url) throw new Error(`apt names no Debian mirror to take ${packages.join(' and ')} from`);
+  writeFileSync(join(folder, 'sources.list'), `deb [signed-by=${DEBIAN_KEYRING}] ${url} ${suite} main\n`);
+  const places = {
+    'Etc::sourcelist': 'sources.list',
+    'Etc::sourceparts': 'parts',
+    'State::lists': 'lists',
+    Cache: '.',
+  };
+  const apt = ['apt-get', ...Object.entries(places).map(([name, path]) => `-oDir::${name}=${join(folder, path)}`)];
+  await run([...apt, 'update']);
+  await run([...apt, 'download', ...packages], { cwd: folder });
+  const debs = readdirSync(folder).filter((name) => name.endsWith('.deb'));
+  for (const deb of debs) await run(['dpkg-deb', '-x', deb, '.'], { cwd: folder });
+  return /\d+\.\d+\.\d+/.exec(debs.join())?.[0] ?? '';
 }

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { run } from '../process.js';
 import { cached, sha256 } from './cache.js';
 import { debian } from './debian.js';
-import { IMAGE_PROGRAMS, kubernetes, olderEtcd, VERSIONS } from './releases.js';
+import { coredns, IMAGE_PROGRAMS, kubernetes, olderEtcd, VERSIONS } from './releases.js';
 import { type Entries, tar } from './tar.js';
 
 interface Image {
@@ -36,7 +36,7 @@ async function store(storage: string, { name, tags, files, command }: Image): Pr
   const settings = {
     architecture: 'amd64',
     os: 'linux',
-    config: { Env: ['PATH=/usr/local/bin:/usr/sbin:/bin'], Cmd: command, Labels: { name } },
+    config: { Env: ['PATH=/usr/local/bin:/usr/sbin:/bin'], Entrypoint: command, Labels: { name } },
     rootfs: { type: 'layers', diff_ids: [layer.digest] },
   };
   const config = blob(`${OCI}.config.v1+json`, json(settings), '_layers');
@@ -66,7 +66,7 @@ async function systemFiles(base: string): Promise<{ loader: Entries; iptables: E
 
 /** A registry's storage folder, with images made of the real programs. */
 export async function images(): Promise<string> {
-  const [base, etcd] = await Promise.all([debian(), olderEtcd()]);
+  const [base, etcd, dns] = await Promise.all([debian(), olderEtcd(), coredns()]);
   const busybox: Entries = { 'bin/busybox': join(base, 'files/bin/busybox') };
   for (const name of 'sh sleep cat echo mkdir mv httpd wget ping ip hostname'.split(' ')) {
     busybox[`bin/${name}`] = { link: 'busybox' };
@@ -77,6 +77,12 @@ export async function images(): Promise<string> {
     { name: 'pause', tags: ['3.10', '3.10.1'], files: busybox, command: idle },
     { name: 'busybox', tags: ['1', '2', '3', 'latest'], files: busybox, command: idle },
     { name: 'etcd', tags: [`${VERSIONS.olderEtcd}-0`], files: { 'usr/local/bin/etcd': join(etcd, 'etcd') } },
+    {
+      name: 'coredns',
+      tags: [`v${VERSIONS.coredns}`],
+      files: { coredns: join(dns, 'coredns'), ...loader },
+      command: ['/coredns'],
+    },
   ];
   for (const version of [VERSIONS.kubernetes, VERSIONS.olderKubernetes]) {
     for (const name of IMAGE_PROGRAMS) {

@@ -12,6 +12,7 @@ export const VERSIONS = {
   cniPlugins: '1.1.1',
   etcd: '3.4.23',
   olderEtcd: '3.4.16',
+  coredns: '1.8.4',
 };
 
 export const NODE_PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'];
@@ -61,5 +62,17 @@ export function olderEtcd(): Promise<string> {
     await run(['tar', '-xzf', archive, '-C', unpacked, '--strip-components=1', '--no-same-owner']);
     for (const program of programs) renameSync(join(unpacked, program), join(folder, program));
     for (const leftover of [unpacked, archive]) rmSync(leftover, { recursive: true });
+  });
+}
+
+/** A folder with the program coredns. */
+export function coredns(): Promise<string> {
+  const version = VERSIONS.coredns;
+  return cached(`coredns-${version}`, version, async (folder) => {
+    if (await installed('micromamba')) return fromCondaForge(folder, [`coredns=${version}`], ['coredns']);
+    const url = `https://github.com/coredns/coredns/releases/download/v${version}/coredns_${version}_linux_amd64.tgz`;
+    const archive = await download(folder, url, `${url}.sha256`);
+    await run(['tar', '-xzf', archive, '-C', folder, '--no-same-owner']);
+    rmSync(archive);
   });
 }

@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
+import { nextMinorRelease } from '../build/newer.js';
 import {
   declare,
   ETCD,
@@ -14,8 +17,7 @@ import {
   THREE,
   withClients,
 } from '../etcd/cluster.js';
-import { nextMinorRelease } from '../etcd/release.js';
-import { type GuestName, Lab } from '../lab.js';
+import { type GuestName, Lab, VERSIONS } from '../lab.js';
 import { run } from '../process.js';
 
 describe('etcd, as members come and go', () => {
@@ -53,6 +55,26 @@ describe('etcd, as members come and go', () => {
     expect((await lab.tsplay([ETCD])).problems).toContain('etcd_allow_downtime=true');
     await lab.apply([ETCD, '-e', 'etcd_allow_downtime=true']);
     expect(await onEach(lab, both, runningEnv)).toEqual([FIRST_ENV, FIRST_ENV]);
+  });
+
+  test('without TLS, a cluster is made, grown, changed and saved', async () => {
+    lab = await Lab.start({ guests: ['node1', 'node2'] });
+    const vars = { etcd_tls: false, etcd_version: VERSIONS.etcd, etcd_allow_downtime: true };
+    const both: GuestName[] = ['node1', 'node2'];
+    declare(lab, ['node1'], FIRST_ENV, vars);
+    await lab.apply([ETCD]);
+    await lab.guest('node1').sh('etcdctl.sh put kept yes');
+
+    const env = { ETCD_SNAPSHOT_COUNT: '5000' };
+    declare(lab, both, env, vars);
+    await lab.apply([ETCD]);
+    expect(await onEach(lab, both, runningEnv)).toEqual([env, env]);
+    const read = `curl -fsS -d '{"key": "${btoa('kept')}"}' http://10.77.0.12:2379/v3/kv/range`;
+    expect(await lab.guest('node1').sh(read)).toContain(btoa('yes'));
+    expect((await lab.apply([ETCD])).changed).toEqual([]);
+
+    await lab.apply(['playbooks/etcd-snapshot.yaml', '-e', 'etcd_snapshot_file=plain.db']);
+    expect(readFileSync(join(lab.folder, 'plain.db')).includes('kept')).toBe(true);
   });
 
   test('a new host joins as a learner, and is taken out again if it does not start', async () => {

@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { nextMinorRelease } from '../build/newer.js';
 import {
   declare,
   ETCD,
@@ -12,7 +13,6 @@ import {
   THREE,
   withClients,
 } from '../etcd/cluster.js';
-import { nextMinorRelease } from '../etcd/release.js';
 import type { Lab } from '../lab.js';
 
 const SNAPSHOT = 'playbooks/etcd-snapshot.yaml';

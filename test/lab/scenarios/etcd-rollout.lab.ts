@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { nextMinorRelease } from '../build/newer.js';
 import { underTraffic } from '../etcd/client.js';
 import {
   declare,
@@ -18,7 +19,6 @@ import {
   versions,
   withClients,
 } from '../etcd/cluster.js';
-import { nextMinorRelease } from '../etcd/release.js';
 import { type Lab, VERSIONS } from '../lab.js';
 import { kill, spawnTied } from '../process.js';
 
