@@ -123,6 +123,13 @@ export const existingCluster: Snapshot = {
   },
 };
 
+/** Leaves `existingCluster` as kubeadm init leaves a cluster: with no pod network. */
+export async function removePodNetwork(lab: Lab): Promise<void> {
+  await lab.kubectl(['--namespace=kube-system', 'delete', 'daemonset', 'lab-network', '--cascade=foreground']);
+  await lab.guest('node1').sh('rm /etc/cni/net.d/*; systemctl restart containerd kubelet');
+  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready=false', '--timeout=5m']);
+}
+
 export async function waitUntilReady(lab: Lab, name: GuestName): Promise<void> {
   const ready = 'jsonpath={.status.conditions[?(@.type=="Ready")].status}';
   await waitFor(`${name} to be Ready`, async () => (await lab.kubectl(['get', 'node', name, '-o', ready])) === 'True', {

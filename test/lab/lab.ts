@@ -177,7 +177,8 @@ export class Lab {
       vars: {
         ansible_user: 'root',
         ansible_ssh_private_key_file: this.keyFile,
-        ansible_ssh_common_args: `-o UserKnownHostsFile='${knownHosts}'`,
+        // The emulated processor has no AES instructions.
+        ansible_ssh_common_args: `-o UserKnownHostsFile='${knownHosts}' -o Ciphers=chacha20-poly1305@openssh.com`,
         ansible_timeout: 120,
         kubernetes_api_timeout: 120,
         ...this.vars,

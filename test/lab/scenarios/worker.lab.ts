@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { existingCluster, getPod, nodeNames, runPod, waitUntilReady } from '../cluster.js';
+import { existingCluster, getPod, nodeNames, removePodNetwork, runPod, waitUntilReady } from '../cluster.js';
 import { Lab, REGISTRIES, waitFor } from '../lab.js';
 import { hostState, isConfigured } from '../nodes.js';
 
@@ -28,10 +28,7 @@ async function expectPodsToReachEachOther(name: string): Promise<void> {
 beforeAll(async () => {
   lab = await Lab.start({ snapshot: existingCluster, guests: ['node2'] });
   lab.inventory({ groups });
-  // As kubeadm init leaves a cluster: with no pod network.
-  await lab.kubectl(['--namespace=kube-system', 'delete', 'daemonset', 'lab-network', '--cascade=foreground']);
-  await lab.guest('node1').sh('rm /etc/cni/net.d/*; systemctl restart containerd kubelet');
-  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready=false', '--timeout=5m']);
+  await removePodNetwork(lab);
 });
 afterAll(() => lab?.stop());
 
