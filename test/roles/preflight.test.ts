@@ -23,6 +23,17 @@ describe('registries', () => {
     expect(problems(registries)).toEqual([]);
   });
 
+  test.each<[Value, number]>([
+    [['a.test:5000/pause@sha256:00ff'], 0],
+    ['a.test/pause', 1],
+    [['a.test/pause b.test/pause'], 1],
+    [['--help'], 1],
+  ])('take a list of image names to check, and for %j have %i problems', (registry_check_images, count) => {
+    expect(
+      lines(view('registries', withRegistries({ registry_check_images })).render('problems.txt.hbs')),
+    ).toHaveLength(count);
+  });
+
   test.each<[Value, string]>([
     [{ host }, 'registries must be a list'],
     [[host], 'each entry needs a host'],

@@ -75,6 +75,13 @@
         quiet: true
       when: not ansible_check_mode
 
+    - name: Pull the images that prove the registries' settings
+      script: pull.sh
+      environment: '{{ combine containerd_health_environment (dict IMAGES=(join registry_check_images " ")) }}'
+      when: registry_check_images | length > 0 and containerd_will_change and not ansible_check_mode
+      skip_reason: "{{#if registry_check_images}}nothing was written{{else}}registry_check_images names none{{/if}}"
+      changed_when: false
+
     - name: Drop the files kept for a rollback
       file: { path: "{{ containerd_environment.ROLLBACK }}", state: absent }
       when: containerd_will_change and not ansible_check_mode

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Looks after the files that tsplay keeps in CONFIG_DIR: settings.sh list | save | restore
+# Looks after the files that tsplay keeps in CONFIG_DIR: settings.sh list | save | pull | restore
 set -eu
 cd "$CONFIG_DIR" 2>/dev/null || exit 0
 paths='config.yaml.d/50-tsplay.yaml registries.yaml tsplay-certs'
@@ -20,6 +20,10 @@ save) # What a cut-off run saved is the last state known to work, so it stays.
   chmod 700 "$ROLLBACK.new"
   for path in $paths; do [ ! -e "$path" ] || cp -a --parents "$path" "$ROLLBACK.new"; done
   mv "$ROLLBACK.new" "$ROLLBACK"
+  ;;
+pull) # Each word of IMAGES, if there is a change to judge.
+  [ -d "$ROLLBACK" ] || exit 0
+  for image in $IMAGES; do timeout "$TIMEOUT" "$PROGRAM" crictl pull "$image"; done
   ;;
 restore)
   (cd "$ROLLBACK")

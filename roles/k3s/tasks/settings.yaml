@@ -51,6 +51,13 @@
     - name: Restart k3s if it is owed
       meta: flush_handlers
 
+    - name: Pull the images that prove the registries' settings
+      script: settings.sh pull
+      environment: '{{ combine k3s_environment (dict IMAGES=(join registry_check_images " ")) }}'
+      when: registry_check_images | length > 0 and node_is_member and not ansible_check_mode
+      skip_reason: "{{#if registry_check_images}}nothing that runs was changed{{else}}registry_check_images names none{{/if}}"
+      changed_when: false
+
     - name: Drop the files kept for a rollback
       file: { path: "{{ k3s_environment.ROLLBACK }}", state: absent }
   rescue:

@@ -10,3 +10,6 @@
 #     skip_verify: false
 #     mirrors: [https://mirror.example.test]
 registries: []
+
+# Small images that each node must be able to pull after its settings have changed. If it cannot, it is rolled back.
+registry_check_images: []

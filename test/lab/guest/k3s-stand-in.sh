@@ -75,6 +75,7 @@ run() {
 case "$1 ${2-}" in
 'server ' | 'agent ') run "$1" ;;
 'crictl info') ;;
+'crictl pull') grep -qF "\"${3%%/*}\":" "$etc/registries.yaml" || fatal "no settings for the registry of $3" ;;
 kubectl\ *) exec $kit/kubectl "${@:2}" ;;
 'token create')
   id=$(printf %06x $((RANDOM * 512)))

@@ -16,6 +16,7 @@ import {
 } from '../nodes.js';
 
 const SYNC = 'playbooks/sync-registries.yaml';
+const registry_check_images = [`${REGISTRIES.main}/busybox:3`];
 
 describe('sync-registries', () => {
   let lab: Lab;
@@ -40,11 +41,12 @@ describe('sync-registries', () => {
     ];
     expect(await failedPull(lab, { name: 'too-early', node: 'node2' })).toMatch(/unknown authority/);
     const before = await starts();
-    declare(lab, ['node2'], { vars: { registries } });
+    declare(lab, ['node2'], { vars: { registries, registry_check_images } });
 
     const run = await lab.apply([SYNC, '--diff', '-v']);
 
     expect(await starts()).toEqual(before.map((count) => count + 1));
+    expect(await lab.guest('node1').sh('ctr --namespace k8s.io images list --quiet')).toContain('/busybox:3');
     expect(run.stdout).not.toContain(CREDENTIALS.password);
     expect(run.stdout).not.toContain('PRIVATE KEY');
     const secrets = `${CONFIG} ${CERTS}/${REGISTRIES.main}/tsplay-client.key`;
@@ -54,6 +56,22 @@ describe('sync-registries', () => {
       hosts.map((host, n) => runPod(lab, { name: `pull-${n}`, node: 'node2', image: `${host}/busybox:2` })),
     );
     expect((await getPod(lab, 'survivor')).status.containerStatuses).toEqual(survivor.status.containerStatuses);
+  });
+
+  test.each([
+    ['password', { password: 'not-the-password' }, /401 Unauthorized/],
+    ['CA', { ca_file: undefined }, /unknown authority/],
+  ])('a wrong %s is rolled back on the first member, which cannot pull', async (_, wrong, reason) => {
+    const files = await Promise.all(lab.guests.map(containerdFiles));
+    const [main, ...others] = registries;
+    declare(lab, ['node2'], { vars: { registries: [{ ...main, ...wrong }, ...others], registry_check_images } });
+
+    const run = await lab.tsplay([SYNC]);
+
+    expect(run.code, run.problems).toBe(2);
+    expect(run.problems).toMatch(reason);
+    expect(new Set(run.changed.map((task) => task.split(':')[0])).size).toBe(1);
+    expect(await Promise.all(lab.guests.map(containerdFiles))).toEqual(files);
   });
 
   test('--check --diff shows what would change, hides both passwords and writes nothing', async () => {
