@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { calmScheduler, emulatedControlPlane } from './emulation.js';
 import { addressOf } from './guest.js';
-import { type Snapshot, VERSIONS } from './lab.js';
+import { type GuestName, Lab, type Snapshot, VERSIONS } from './lab.js';
 import { checkout } from './tsplay.js';
 
 export const createdClusterVars = {
@@ -19,7 +19,7 @@ const filesOf = (folder: string): string[] =>
     .sort();
 
 /** node1 after create-cluster, with a real `kubeadm init` and the whole control plane inside the guest. */
-export const createdCluster: Snapshot = {
+const createdCluster: Snapshot = {
   name: 'created-cluster',
   guests: ['node1'],
   recipe: [createdClusterVars, filesOf('roles/kubeadm_init')],
@@ -29,3 +29,10 @@ export const createdCluster: Snapshot = {
     await lab.apply(['playbooks/create-cluster.yaml']);
   },
 };
+
+export async function startCreatedCluster(guests: GuestName[]): Promise<Lab> {
+  const lab = await Lab.start({ snapshot: createdCluster, guests });
+  // Its tokens last an hour, and it does not notice that the clock has jumped past that. The kubelet starts it again.
+  await lab.guest('node1').sh('pkill -f ^kube-controller-manager');
+  return lab;
+}

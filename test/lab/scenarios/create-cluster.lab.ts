@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { nodeNames } from '../cluster.js';
-import { createdCluster, createdClusterVars } from '../created-cluster.js';
+import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
 import { calmScheduler } from '../emulation.js';
-import { Lab } from '../lab.js';
+import { killAfter } from '../interrupt.js';
+import { type Lab, waitFor } from '../lab.js';
 import { isConfigured, joinTokens } from '../nodes.js';
 
 // The slow one: every part of the control plane is emulated.
@@ -10,17 +11,19 @@ import { isConfigured, joinTokens } from '../nodes.js';
 let lab: Lab;
 
 const pki = '/etc/kubernetes/pki/etcd';
-async function etcdMembers(): Promise<string[]> {
+async function askEtcd(action: 'list' | 'add' | 'remove', request = {}) {
   const credentials = `--cacert ${pki}/ca.crt --cert ${pki}/healthcheck-client.crt --key ${pki}/healthcheck-client.key`;
-  const answer = await lab
-    .guest('node1')
-    .sh(`curl -fsS ${credentials} -d {} https://127.0.0.1:2379/v3/cluster/member/list`);
-  const members: { name: string; isLearner?: boolean }[] = JSON.parse(answer).members;
+  const curl = `curl -fsS ${credentials} -d @- https://127.0.0.1:2379/v3/cluster/member/${action}`;
+  return JSON.parse(await lab.guest('node1').sh(curl, JSON.stringify(request)));
+}
+
+async function etcdMembers(): Promise<string[]> {
+  const members: { name: string; isLearner?: boolean }[] = (await askEtcd('list')).members;
   return members.flatMap(({ name, isLearner }) => (isLearner ? [] : name)).sort();
 }
 
 beforeAll(async () => {
-  lab = await Lab.start({ snapshot: createdCluster, guests: ['node2'] });
+  lab = await startCreatedCluster(['node2']);
   await calmScheduler(lab.guest('node2'));
 });
 afterAll(() => lab?.stop());
@@ -34,9 +37,28 @@ test('a blank host has become a Ready cluster with the declared settings', async
   expect(await joinTokens(lab)).toBe('');
 });
 
-test('a second control-plane host joins etcd and serves the API, and the first is left alone', async () => {
+test('settings that were changed after the creation are pointed out', async () => {
+  const changed = {
+    service_subnet: '10.100.0.0/16',
+    kubeadm_kubelet_configuration: { maxPods: 7 },
+    kubelet_extra_args: { 'housekeeping-interval': '5s' },
+    kubeadm_patches: [],
+  };
+  lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars: { ...createdClusterVars, ...changed } });
+  const said = (await lab.apply(['playbooks/create-cluster.yaml'])).warnings.join('\n');
+  expect(said).toContain('serviceSubnet: declared "10.100.0.0/16", running "10.96.0.0/12"');
+  expect(said).toContain('maxPods: declared 7, running without it');
+  expect(said).toContain('housekeeping-interval: declared "5s", running "60s"');
+  expect(said).toContain('other patches');
+});
+
+test('a second control-plane host joins etcd and serves the API, though its first join was killed', async () => {
   lab.inventory({ groups: { kube_control_plane: ['node1', 'node2'] }, vars: createdClusterVars });
+  await killAfter(lab, ['playbooks/add-node.yaml'], 'Write the join configuration', () =>
+    waitFor('etcd to list the host', async () => (await askEtcd('list')).members.length === 2, { seconds: 600 }),
+  );
   const run = await lab.apply(['playbooks/add-node.yaml']);
+  expect(run.warnings).toEqual([]);
   expect(run.changed.filter((task) => task.startsWith('node1:'))).toEqual([]);
   expect(run.stdout).not.toContain('PRIVATE KEY');
   expect(await etcdMembers()).toEqual(['node1', 'node2']);
@@ -53,6 +75,15 @@ test('the host behind the endpoint cannot be removed', async () => {
   const run = await lab.tsplay(['playbooks/remove-node.yaml', '-e', 'remove_nodes=node1']);
   expect(run.problems).toContain('which is node1 itself');
   expect(await etcdMembers()).toEqual(['node1', 'node2']);
+});
+
+test('with one of three members of etcd down, a healthy one cannot be removed', async () => {
+  const { member } = await askEtcd('add', { peerURLs: ['https://10.77.0.14:2380'] });
+  const run = await lab.tsplay(['playbooks/remove-node.yaml', '-e', 'remove_nodes=node2']);
+  await askEtcd('remove', { ID: member.ID });
+  expect(run.problems).toMatch(/would break etcd's quorum.*10\.77\.0\.14:2380 cannot serve/);
+  expect(await etcdMembers()).toEqual(['node1', 'node2']);
+  expect(await lab.kubectl(['get', 'node', 'node2', '-o', 'jsonpath={.spec.unschedulable}'])).toBe('');
 });
 
 test('removing the second control-plane host leaves etcd with one member', async () => {

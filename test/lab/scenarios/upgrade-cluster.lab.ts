@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createdCluster, createdClusterVars } from '../created-cluster.js';
+import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
 import { killAfter } from '../interrupt.js';
-import { Lab, VERSIONS } from '../lab.js';
+import { type Lab, VERSIONS } from '../lab.js';
 
 const UPGRADE = ['playbooks/upgrade-cluster.yaml', '-e', `kubernetes_version=${VERSIONS.kubernetes}`];
 const version = `v${VERSIONS.kubernetes}`;
 let lab: Lab;
 
 beforeAll(async () => {
-  lab = await Lab.start({ snapshot: createdCluster, guests: ['node2'] });
+  lab = await startCreatedCluster(['node2']);
   lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars: createdClusterVars });
   await lab.apply(['playbooks/create-cluster.yaml']);
 });
