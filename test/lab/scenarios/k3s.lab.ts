@@ -57,6 +57,12 @@ describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', 
     expect(await lab.guest('node2').invocation(agentUnit)).toBe(before);
   });
 
+  test('a subnet that was changed after the creation is pointed out on each server', async () => {
+    const { warnings } = await lab.apply(['playbooks/add-node.yaml', '-e', 'pod_subnet=10.8.0.0/16']);
+    const warning = expect.stringContaining('cluster-cidr: declared "10.8.0.0/16", running "10.9.0.0/16"');
+    expect(warnings).toEqual([warning, warning]);
+  });
+
   test('the registries become registries.yaml, and a change restarts the service', async () => {
     const agent = lab.guest('node2');
     const before = await agent.invocation(agentUnit);
@@ -87,6 +93,14 @@ describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', 
     expect(run.problems).toContain('no-such-flag');
     expect(await yaml('node2', 'config.yaml.d/50-tsplay.yaml')).toEqual(before);
     expect(await agent.sh(`systemctl is-active ${agentUnit}`)).toBe('active');
+  });
+
+  test('registries with which a named image cannot be pulled are rolled back', async () => {
+    const before = await yaml('node2', 'registries.yaml');
+    const dropped = JSON.stringify({ registries: [], registry_check_images: [`${REGISTRIES.second}/busybox:1`] });
+    const run = await lab.tsplay(['playbooks/sync-registries.yaml', '--limit', 'node2', '-e', dropped]);
+    expect(run.problems).toMatch(/no settings for the registry.*has its old files again/s);
+    expect(await yaml('node2', 'registries.yaml')).toEqual(before);
   });
 
   test('upgrade-cluster takes the servers one at a time, then the agent, and keeps a cordon that it did not set', async () => {
