@@ -23,16 +23,28 @@ interface Retries {
 export const CACHE_TIMES = sh`date +%s; set -- ${LISTS}/*_Packages*
 [ ! -e "$1" ] || stat -c %Y ${STAMP} 2>/dev/null || stat -c %Y ${LISTS}`;
 
+/**
+ * Defines `lists`, whose output differs across an update only if that brought something new. The list of a `file:`
+ * source is a link, which every update makes again: it is behind if what it points to is newer than itself.
+ */
+const DESCRIBE_LISTS = sh`written() { stat -c %.9Y "$@" | tr -dc 0-9; }
+lists() {
+  for list in ${LISTS}/*_*; do
+    if [ ! -L "$list" ]; then cksum "$list"
+    elif [ "$(written -L "$list")" -gt "$(written "$list")" ]; then echo "$list is behind"
+    else echo "$list"; fi
+  done 2>/dev/null
+}`;
+
 /** Updates the package lists, and says whether that brought anything new. */
 export async function updateCache(host: Host, retries: Retries, signal: AbortSignal): Promise<boolean> {
-  const lists = sh`stat -c '%n %s %Y' ${LISTS}/*_* 2>/dev/null`;
   // Left to itself, apt-get only warns when a repository cannot be reached.
-  const script = sh`before=$(${lists})
+  const script = sh`before=$(lists)
 apt-get -q -o APT::Update::Error-Mode=any update >/dev/null || exit
 mkdir -p /var/lib/apt/periodic && touch ${STAMP}
-[ "$before" = "$(${lists})" ] || echo new`;
+[ "$before" = "$(lists)" ] || echo new`;
   for (let attempt = 1; ; attempt++) {
-    const output = await host.run(lines(SYSTEM_ENVIRONMENT, script));
+    const output = await host.run(lines(SYSTEM_ENVIRONMENT, DESCRIBE_LISTS, script));
     const hopeless = /Permission denied|Malformed|not found$/m.test(output.stderr.toString());
     if (output.rc === 0 || hopeless || attempt >= retries.update_cache_retries) {
       return succeeded(output, 'update the package lists').stdout.length > 0;
