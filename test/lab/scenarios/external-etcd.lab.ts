@@ -1,11 +1,9 @@
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { linkArtifacts, newerRelease } from '../build/newer.js';
 import { waitUntilReady } from '../cluster.js';
 import { createdClusterVars } from '../created-cluster.js';
 import { calmScheduler } from '../emulation.js';
 import { killAfter } from '../interrupt.js';
-import { type GuestName, Lab, waitFor } from '../lab.js';
+import { type GuestName, Lab, VERSIONS, waitFor } from '../lab.js';
 
 const CREATE = ['playbooks/create-cluster.yaml'];
 const CLIENT_CERT = '/etc/etcd/client/client.crt';
@@ -18,19 +16,14 @@ function declare(etcd: GuestName[], more: Record<string, unknown> = {}): void {
     vars: {
       ...createdClusterVars,
       kubeadm_cluster_configuration,
-      kubeadm_ignore_preflight_errors: ['NumCPU'],
+      etcd_version: VERSIONS.etcd,
       ...more,
     },
   });
 }
 
 beforeAll(async () => {
-  // One that is new enough for kubeadm's own check.
-  const etcd = await newerRelease('etcd', 'forky');
   lab = await Lab.start({ guests: ['node1', 'node2', 'node3'] });
-  const folders = [String(lab.vars.artifact_dir), etcd.folder];
-  lab.vars.artifact_dir = await linkArtifacts(join(lab.folder, 'artifacts'), folders);
-  lab.vars.etcd_version = etcd.version;
   await calmScheduler(lab.guest('node1'));
   declare(['node2']);
 });
