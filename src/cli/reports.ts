@@ -16,6 +16,8 @@ export interface ReportOptions {
   readonly report?: string;
   readonly verbose?: number;
   readonly failOnChange?: boolean;
+  /** For a command that is a front to a playbook: the words that run it again. It is never retried on some hosts only. */
+  readonly again?: () => readonly string[];
 }
 
 export interface Reports {
@@ -54,10 +56,11 @@ export async function openReports(
 ): Promise<Reports> {
   const { secrets } = prepared.resolver.loader;
   const command: RetryCommand = (hosts) => {
-    const kept = typed.filter(({ flag }) => !hosts || (flag !== '-l' && flag !== '--shard'));
+    const kept = typed.filter(({ flag }) => !hosts || options.again || (flag !== '-l' && flag !== '--shard'));
     const flags = kept.flatMap(({ flag, value }) =>
       value === undefined ? [flag] : [flag, namesSecret(value) ? MASK : secrets.mask(value)],
     );
+    if (options.again) return commandLine([...options.again(), ...flags]);
     return commandLine(['tsplay', 'run', options.playbook, ...flags, ...(hosts ? ['-l', hosts.join(',')] : [])]);
   };
   const summary = process.env.GITHUB_STEP_SUMMARY || undefined;

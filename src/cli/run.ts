@@ -13,7 +13,7 @@ import { terminalPrompt } from './prompt.js';
 import { addReportOptions, openReports, type ReportOptions } from './reports.js';
 import { watchSignals } from './signals.js';
 
-interface Options extends InputOptions, RunSettings, ReportOptions {
+export interface Options extends InputOptions, RunSettings, ReportOptions {
   readonly verbose?: number;
   readonly timeout?: number;
   readonly sshCommonArgs?: string;
@@ -48,7 +48,17 @@ export function register(program: Command): void {
       `how long to wait for another run's lock (default: ${DEFAULT_LOCK_TIMEOUT})`,
       wholeNumber(0),
     )
-    .option('--no-look-ahead', "send each task's probe only when the task is reached")
+    .option('--no-look-ahead', "send each task's probe only when the task is reached");
+  addLoginOptions(command)
+    .option('--list-hosts', "list each play's hosts, and run nothing")
+    .option('--list-tasks', "list each play's tasks, and run nothing")
+    .option('--syntax-check', 'check the playbook, and run nothing')
+    .option('-v, --verbose', "show each task's result", (_value, level?: number) => (level ?? 0) + 1);
+  addReportOptions(command).action((playbook: string, options: Options) => runPlaybook(playbook, options));
+}
+
+export function addLoginOptions(command: Command): Command {
+  return command
     .option('-b, --become', 'run tasks through sudo')
     .option('--become-user <user>', 'the user to become (default: root)')
     .option('-K, --ask-become-pass', 'ask for the sudo password')
@@ -57,15 +67,10 @@ export function register(program: Command): void {
     .option('--private-key <file>', 'the key to log in with')
     .addOption(new Option('-c, --connection <kind>', 'how to reach hosts').choices(['ssh', 'local']))
     .option('-T, --timeout <seconds>', 'how long to wait for a connection', wholeNumber(1))
-    .option('--ssh-common-args <options>', 'OpenSSH options, such as "-J bastion"')
-    .option('--list-hosts', "list each play's hosts, and run nothing")
-    .option('--list-tasks', "list each play's tasks, and run nothing")
-    .option('--syntax-check', 'check the playbook, and run nothing')
-    .option('-v, --verbose', "show each task's result", (_value, level?: number) => (level ?? 0) + 1);
-  addReportOptions(command).action(runPlaybook);
+    .option('--ssh-common-args <options>', 'OpenSSH options, such as "-J bastion"');
 }
 
-async function runPlaybook(playbook: string, options: Options): Promise<void> {
+export async function runPlaybook(playbook: string, options: Options): Promise<void> {
   const prompt = terminalPrompt();
   const settings = {
     ...options,
@@ -108,7 +113,10 @@ async function runPlaybook(playbook: string, options: Options): Promise<void> {
     becomePassword,
     ...watchSignals(),
     prompt: reports.prompt,
-    onEvent: reports.onEvent,
+    onEvent(event) {
+      reports.onEvent(event);
+      options.onEvent?.(event);
+    },
   }).finally(reports.close);
   process.exitCode = exitCode || (reports.saved() ? EXIT.success : EXIT.failed);
 }
@@ -117,7 +125,7 @@ function commaList(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...value.split(',').map((item) => item.trim())].filter(Boolean);
 }
 
-function wholeNumber(least: number): (value: string) => number {
+export function wholeNumber(least: number): (value: string) => number {
   return (value) => {
     if (/^\d{1,9}$/.test(value) && Number(value) >= least) return Number(value);
     throw new InvalidArgumentError(`It must be a whole number, at least ${least}.`);

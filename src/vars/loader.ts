@@ -13,7 +13,7 @@ import type { Dialect, Plugins, Template, UnknownName } from '../template/templa
 import { TemplatedText, VaultText } from './deferred.js';
 import type { Definition, Layer, Raw, RawDict } from './layer.js';
 import type { Secrets } from './secrets.js';
-import { decrypt, holdsVault, LockedError, VAULT_HEAD, type VaultKeys } from './vault.js';
+import { decrypt, encrypt, holdsVault, LockedError, VAULT_HEAD, type VaultKeys } from './vault.js';
 
 export const VARS_EXTENSIONS: readonly string[] = ['', '.yml', '.yaml', '.json'];
 const MAX_FOLDER_DEPTH = 20;
@@ -142,6 +142,11 @@ export class Loader {
     const plain = this.open(decodeText(readBytes(path), path), path);
     this.secrets.add(decode(plain));
     return plain;
+  }
+
+  /** A text as a vault, under the first password that was given. Undefined if none was. */
+  seal(text: string): string | undefined {
+    return this.keys[0] && encrypt(Buffer.from(text), this.keys[0]);
   }
 
   private open(text: string, file: string): Buffer {
