@@ -286,6 +286,7 @@ describe('labels and taints', () => {
           annotations: { 'tsplay/labels': 'tier', 'tsplay/taints': 'new:NoExecute' },
         },
       },
+      changes: true,
       add_taints: ['new:NoExecute'],
       remove_taints: ['slow:PreferNoSchedule-'],
       ready: true,
@@ -293,7 +294,13 @@ describe('labels and taints', () => {
   });
 
   test('need no request on a new node that has none', () => {
-    expect(planNewNode().steps.node).toEqual({ patch: null, add_taints: [], remove_taints: [], ready: false });
+    expect(planNewNode().steps.node).toEqual({
+      patch: null,
+      changes: false,
+      add_taints: [],
+      remove_taints: [],
+      ready: false,
+    });
   });
 });
 

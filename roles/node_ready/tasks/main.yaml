@@ -1,6 +1,6 @@
 - name: Say what would change on the node
   debug: { msg: "{{ node_plan.node }}" }
-  when: ansible_check_mode and (node_plan.node.patch is not none or node_plan.node.add_taints | length > 0)
+  when: ansible_check_mode and node_plan.node.changes
   changed_when: true
 
 - name: Finish the node
@@ -31,6 +31,7 @@
         argv: '{{ flatten (list cluster_kubectl "patch" "node" node_name "--type=merge" "--patch" (to_json node_plan.node.patch)) }}'
       when: node_plan.node.patch is not none
       skip_reason: the labels are as declared
+      changed_when: node_plan.node.changes
 
     - name: Set the taints
       command:

@@ -6,6 +6,8 @@ import type { Difference, Situation } from './model.js';
 export type NodeObjectPlan = {
   /** A merge patch, in which null deletes. Null if the labels and annotations are as declared. */
   readonly patch: Dict | null;
+  /** False if the patch only notes that labels and taints which the Node already has are now tsplay's. */
+  readonly changes: boolean;
   readonly add_taints: string[];
   /** As kubectl takes them, each with a "-" at its end. */
   readonly remove_taints: string[];
@@ -56,6 +58,7 @@ export function planNodeObject({ declared: { settings }, membership }: Situation
   return {
     plan: {
       patch: relabelled.length > 0 || !isRecorded ? { metadata: { labels: wanted, annotations } } : null,
+      changes: relabelled.length + missing.length + dropped.length > 0,
       add_taints: missing,
       remove_taints: dropped.map((each) => `${each}-`),
       ready: node?.ready ?? false,
