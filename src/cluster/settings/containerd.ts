@@ -1,13 +1,27 @@
-import { fromToml } from '../../template/filters/toml.js';
+import { fromToml, toToml } from '../../template/filters/toml.js';
 import { Fault as TemplateFault } from '../../template/source.js';
 import { RESTARTS_CONTAINERD, STRANDS_PODS } from './effects.js';
 import { registryEntry } from './registries.js';
 import { STEERS, setting } from './setting.js';
-import { absolutePath, choice, type Fault, flag, listOf, refined, text, textThat, wholeNumber, word } from './shape.js';
+import {
+  absolutePath,
+  choice,
+  type Fault,
+  flag,
+  listOf,
+  mapping,
+  mappingOf,
+  refined,
+  several,
+  text,
+  textThat,
+  wholeNumber,
+  word,
+} from './shape.js';
 
-function tomlFault(written: string): Omit<Fault, 'path'> | undefined {
+function tomlFault(convert: () => unknown): Omit<Fault, 'path'> | undefined {
   try {
-    fromToml(written);
+    convert();
     return undefined;
   } catch (error) {
     if (!(error instanceof TemplateFault)) throw error;
@@ -19,6 +33,14 @@ const image = textThat(
   "an image's name",
   /^[A-Za-z0-9[][A-Za-z0-9._:/@[\]-]{0,511}$/,
   'registry.example.test:5000/pause:3.10',
+);
+
+const runtimeName = textThat("a runtime's name", /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/, 'runsc');
+
+const runtime = refined(mapping, (keys) =>
+  typeof keys.runtime_type === 'string' && keys.runtime_type !== ''
+    ? tomlFault(() => toToml(keys))
+    : { message: 'needs "runtime_type"', fix: 'Write it as in { runtime_type: io.containerd.runsc.v1 }.' },
 );
 
 const IN_DUMP = 'The config that the running process loaded.';
@@ -50,7 +72,7 @@ export const CONTAINERD = {
   containerd_sandbox_image: setting({
     shape: image,
     default: '',
-    shown: '`pause` from `kubernetes_image_repository`',
+    shown: "a member's own, else the control plane's, else `pause` from `kubernetes_image_repository`",
     description: 'The full reference.',
     effect: RESTARTS_CONTAINERD,
     observed: IN_DUMP,
@@ -84,12 +106,35 @@ export const CONTAINERD = {
     description: "Where the pod network's config is.",
     ...kept('`/etc/cni/net.d`'),
   }),
-  containerd_extra_config: setting({
-    shape: refined(text, tomlFault, { kind: 'TOML text' }),
+  container_runtimes: setting({
+    shape: mappingOf(runtimeName, runtime, '{ runsc: { runtime_type: io.containerd.runsc.v1 } }'),
+    default: {},
+    description:
+      "Runtimes besides runc, by name, each with containerd's own keys. See [Runtimes](containerd.md#runtimes).",
+    effect: RESTARTS_CONTAINERD,
+    observed: IN_DUMP,
+  }),
+  containerd_default_runtime: setting({
+    shape: runtimeName,
     default: '',
-    description: 'Merged key by key over the generated config.',
+    shown: "a member's own, else `runc`",
+    description: 'The runtime of pods that name no RuntimeClass.',
+    effect: RESTARTS_CONTAINERD,
+    observed: IN_DUMP,
+  }),
+  containerd_extra_config: setting({
+    shape: refined(text, (written) => tomlFault(() => fromToml(written)), { kind: 'TOML text' }),
+    default: '',
+    description: 'Merged key by key over the config. A key that containerd ignores is an error.',
     effect: RESTARTS_CONTAINERD,
     observed: IN_FILES,
+  }),
+  containerd_discard: setting({
+    shape: several(absolutePath),
+    default: [],
+    description:
+      "Files of someone else's whose settings may be given up. See [What is kept](containerd.md#what-is-kept).",
+    effect: STEERS,
   }),
   containerd_restart_on_cert_change: setting({
     shape: flag,

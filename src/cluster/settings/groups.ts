@@ -7,6 +7,7 @@ import { declaredFileReader, findDeclaredFile } from './files.js';
 import { CLUSTER, hostsIn, IDENTITY } from './kubernetes.js';
 import { DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
 import { K3S, KUBEADM, NODE, OS, PREFLIGHT } from './node.js';
+import { PROXY } from './proxy.js';
 import { registryFaults } from './registries.js';
 import { group, setting, type ValuesOf } from './setting.js';
 import { type Fault, several, version } from './shape.js';
@@ -46,6 +47,7 @@ export const nodeSettings = group(
     ...PREFLIGHT,
     ...OS,
     ...CONTAINERD,
+    ...PROXY,
     ...KUBEADM,
     ...K3S,
     ...SOURCES,

@@ -22,6 +22,7 @@ export const registryEntry = record(
     password: text,
     plain_http: flag,
     skip_verify: flag,
+    mirror_only: flag,
     mirrors: listOf(
       textThat('a URL', /^(https?:\/\/)?[A-Za-z0-9.:[\]-]+(\/(?!\/)\S*)?$/, 'https://mirror.example.test'),
       '[https://mirror.example.test]',
@@ -44,6 +45,8 @@ export type Registry = {
   readonly password: string;
   readonly plain_http: boolean;
   readonly skip_verify: boolean;
+  /** Whether it only says how to reach the host as another entry's mirror. */
+  readonly mirror_only: boolean;
   readonly mirrors: string[];
 };
 
@@ -60,7 +63,7 @@ export function registryOf(entry: RegistryEntry, readFile: ReadFile): Registry {
     // Image names are rewritten from the old name to the new one before containerd looks for their settings.
     host: host === DOCKER_HUB.oldName ? DOCKER_HUB.name : host,
     ...{ ca: pem('ca'), client_cert: pem('client_cert'), client_key: pem('client_key') },
-    ...{ username, password, plain_http, skip_verify, mirrors },
+    ...{ username, password, plain_http, skip_verify, mirrors, mirror_only: entry.mirror_only ?? false },
   };
 }
 

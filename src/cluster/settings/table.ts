@@ -4,6 +4,7 @@ import { CONTAINERD } from './containerd.js';
 import { CLUSTER, IDENTITY } from './kubernetes.js';
 import { DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
 import { K3S, KUBEADM, NODE, OS, PREFLIGHT } from './node.js';
+import { PROXY } from './proxy.js';
 import type { Entries } from './setting.js';
 
 /** Every setting of the bundled roles, under the headings of the reference. */
@@ -11,6 +12,7 @@ export const SECTIONS: Readonly<Record<string, Entries>> = {
   'The cluster': CLUSTER,
   Nodes: { ...IDENTITY, ...NODE },
   'containerd and registries': CONTAINERD,
+  Proxy: PROXY,
   'The OS of new nodes': OS,
   Preflight: PREFLIGHT,
   Binaries: { ...VERSIONS, ...SOURCES, ...FETCH },
