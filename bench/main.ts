@@ -8,6 +8,7 @@ const ON_LOOPBACK = [
   'peers',
   'python',
   'latency',
+  'clients',
   'new-host',
   'startup',
   'transfer',

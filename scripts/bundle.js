@@ -33,6 +33,7 @@ export function bundle(outdir = resolve(root, 'dist')) {
     },
   });
   cpSync(join(root, 'src/ansible/helper'), join(outdir, 'helper'), { recursive: true });
+  cpSync(join(root, 'src/transport/openssh/askpass.sh'), join(outdir, 'askpass.sh'));
   // Last, since its presence says that the build is whole.
   buildSync({ ...common, entryPoints: { cli: 'src/cli/main.ts' }, outdir, format: 'esm' });
 }

@@ -23,6 +23,7 @@ const OPTIONAL = {
   zsh: 'zsh',
   fish: 'fish',
   chromium: 'chromium',
+  '/usr/lib/openssh/regress/misc/sk-dummy/sk-dummy.so': 'openssh-tests',
 };
 
 installDependencies();
@@ -34,4 +35,5 @@ if (process.argv[2] === 'tests') {
   }
   installAnsible();
   installFromCondaForge('actionlint', 'actionlint', 'actionlint');
+  installFromCondaForge('krb5', 'krb5', 'kinit');
 }

@@ -65,7 +65,7 @@ export function addLoginOptions(command: Command): Command {
     .option('-u, --user <user>', 'the user to log in as')
     .option('-k, --ask-pass', 'ask for the SSH password')
     .option('--private-key <file>', 'the key to log in with')
-    .addOption(new Option('-c, --connection <kind>', 'how to reach hosts').choices(['ssh', 'local']))
+    .addOption(new Option('-c, --connection <kind>', 'how to reach hosts').choices(['ssh', 'openssh', 'ssh2', 'local']))
     .option('-T, --timeout <seconds>', 'how long to wait for a connection', wholeNumber(1))
     .option('--ssh-common-args <options>', 'OpenSSH options, such as "-J bastion"');
 }

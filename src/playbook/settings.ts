@@ -17,7 +17,7 @@ export const OPTIONS: Readonly<Record<OptionName, Expected>> = {
   check_mode: { type: 'bool' },
   connection: {
     type: 'str',
-    choices: ['ssh', 'local', 'smart', 'paramiko', 'ansible.builtin.ssh', 'ansible.builtin.local'],
+    choices: ['ssh', 'openssh', 'ssh2', 'local', 'smart', 'paramiko', 'ansible.builtin.ssh', 'ansible.builtin.local'],
   },
   delegate_facts: { type: 'bool' },
   delegate_to: { type: 'str' },

@@ -89,6 +89,7 @@ export class Connections {
     const timeout = number('ansible_ssh_timeout', 'ansible_timeout') ?? flags.connectTimeout ?? config?.timeout;
     return {
       kind: 'ssh',
+      client: kind === 'openssh' || kind === 'ssh2' ? kind : undefined,
       address: text('ansible_host', 'ansible_ssh_host') ?? scope.host,
       port: port === undefined ? undefined : Number(port),
       user:

@@ -7,7 +7,7 @@ import { localLink } from './local.js';
 export function connect(target: Target, services: Services): Connection {
   if (target.kind === 'local') return new HostConnection(async () => localLink(), services.tag);
   return new HostConnection(
-    async (signal) => (await import('./ssh/dial.js')).dial(target, services, signal),
+    async (signal) => (await import('./ssh/client.js')).dial(target, services, signal),
     services.tag,
   );
 }

@@ -4,6 +4,8 @@ import type { Script } from './script.js';
 /** How to reach one host. Fields left out come from ~/.ssh/config and then OpenSSH's defaults. */
 export interface Target {
   readonly kind: 'ssh' | 'local';
+  /** Without it, ssh2 is used unless the host's settings need the OpenSSH program. */
+  readonly client?: 'ssh2' | 'openssh';
   readonly address: string;
   readonly port?: number;
   readonly user?: string;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
-/** How many more files and sockets this process may open. An SSH host takes one, or three behind a ProxyCommand. */
+/** How many more files and sockets this process may open. An SSH host takes one, or three with a process of its own. */
 export function availableDescriptors(): number {
   const limit = Number(softLimit());
   return Number.isNaN(limit) ? Number.POSITIVE_INFINITY : limit - readdirSync('/dev/fd').length;

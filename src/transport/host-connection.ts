@@ -14,6 +14,7 @@ import { Pool } from './pool.js';
 import { evaluation, newTag } from './protocol.js';
 import type { Script } from './script.js';
 import { Displaced, type Shell } from './shell.js';
+import { NeedsTerminal } from './start-failure.js';
 
 /** How often work that is safe to repeat is tried when the connection is lost under it. */
 const ATTEMPTS = 3;
@@ -35,6 +36,7 @@ export class HostConnection implements Connection {
   private readonly gathered: Probe[] = [];
   /** Counts calls of `close`, so that work begun before one does not connect again after it. */
   private closings = 0;
+  private readonly sudo = { needsTerminal: false };
 
   constructor(
     private readonly dial: Dial,
@@ -48,7 +50,8 @@ export class HostConnection implements Connection {
     return unlessAborted(probe.promise, signal);
   }
 
-  async run(script: Script, { become, env, cwd, stdin, stdout, signal }: RunOptions = {}): Promise<Output> {
+  async run(script: Script, options: RunOptions = {}): Promise<Output> {
+    const { become, env, cwd, stdin, stdout, signal } = options;
     signal?.throwIfAborted();
     const command = evaluation(script, env, cwd);
     const borrowing = this.borrow(become);
@@ -64,10 +67,13 @@ export class HostConnection implements Connection {
       signal?.throwIfAborted();
       this.roundTrips++;
       return await shell.run(command, stdin, stdout);
+    } catch (error) {
+      if (!this.curedByTerminal(error)) throw error;
     } finally {
       unwatch();
       pool.giveBack(shell);
     }
+    return this.run(script, options);
   }
 
   async lock(folder: Script, name: string, holder: string, become?: Become, then?: Script): Promise<LockAttempt> {
@@ -142,7 +148,7 @@ export class HostConnection implements Connection {
     const link = await this.dial(signal);
     if (signal.aborted) link.close();
     signal.throwIfAborted();
-    this.pool = new Pool(link, this.dial, this.tag);
+    this.pool = new Pool(link, this.dial, this.tag, this.sudo);
     return this.pool;
   }
 
@@ -166,12 +172,19 @@ export class HostConnection implements Connection {
       try {
         return await action(pool);
       } catch (error) {
+        if (this.curedByTerminal(error)) continue;
         if (!(error instanceof UnreachableError)) throw error;
-        if (pool.lost === undefined || attempt === ATTEMPTS || closings !== this.closings) {
+        if (pool.lost === undefined || attempt >= ATTEMPTS || closings !== this.closings) {
           throw new UnreachableError(error.message);
         }
       }
     }
+  }
+
+  /** Whether the shell failed for want of a terminal, in which case the next ones have one. */
+  private curedByTerminal(error: unknown): boolean {
+    this.sudo.needsTerminal ||= error instanceof NeedsTerminal;
+    return error instanceof NeedsTerminal;
   }
 
   private borrow(become: Become | undefined): Promise<{ pool: Pool; shell: Shell }> {
@@ -214,7 +227,7 @@ export class HostConnection implements Connection {
 
   private retry(probe: Probe, error: unknown, stillOpen: boolean): void {
     if (probe.signal?.aborted) return;
-    if (stillOpen && error instanceof Displaced) this.gather(probe);
+    if (stillOpen && (error instanceof Displaced || this.curedByTerminal(error))) this.gather(probe);
     else if (!(error instanceof UnreachableError)) probe.reject(error);
     // An error without `outcomeUnknown` is from a shell that never started, and would only happen again.
     else if (stillOpen && error.outcomeUnknown && ++probe.losses < ATTEMPTS) this.gather(probe);

@@ -30,4 +30,9 @@ export interface Link {
   close(): void;
 }
 
+/** What an SSH server is asked to run for `open(command)`. It goes through the user's login shell. */
+export function loginCommand(command: string): string {
+  return `exec /bin/sh -c '${command}'`;
+}
+
 export type Dial = (signal: AbortSignal) => Promise<Link>;

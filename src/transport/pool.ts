@@ -27,6 +27,7 @@ export class Pool {
     private link: Link,
     private readonly dial: Dial,
     readonly tag: string,
+    private readonly sudo: { readonly needsTerminal: boolean },
   ) {
     this.links = [link];
   }
@@ -195,7 +196,7 @@ export class Pool {
       throw this.closing.signal.reason;
     }
     if (!channel) return undefined;
-    const shell = new Shell(link, channel, become, this.tag);
+    const shell = new Shell(link, channel, become, this.tag, this.sudo.needsTerminal);
     const unwatch = onAbort(this.closing.signal, () => shell.stop(this.closing.signal.reason));
     shell.ready.then(unwatch, unwatch);
     return shell;

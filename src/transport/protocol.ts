@@ -45,11 +45,17 @@ function markBoth(token: string, code: Signal): string {
 }
 
 /** The line that turns a reader into a reader under sudo. With a password, the new reader reports that it is in. */
-export function sudoLine(token: string, tag: string, become: Become): string {
+export function sudoLine(token: string, tag: string, become: Become, withTerminal: boolean): string {
   const asks = become.password !== undefined;
   const options = asks ? `-S -p '${MARK_START}${token}ask'` : '-n';
   const command = asks ? `${mark(token, 'sud')}; ${reader(tag)}` : reader(tag);
-  return `exec sudo -H ${options} -u ${quote(become.user)} -- /bin/sh -c ${quote(command)}\n`;
+  const sudo = (program: string): string =>
+    `exec sudo -H ${options} -u ${quote(become.user)} -- /bin/sh -c ${quote(program)}`;
+  if (!withTerminal) return `${sudo(command)}\n`;
+  // `script` gives sudo a controlling terminal, and the streams go round that. The new session then leaves it behind,
+  // so that no command waits for an answer on it and no daemon is hung up on when it closes.
+  const inside = `${sudo(`setsid /bin/sh -c ${quote(command)}; exit`)} <&3 >&4 2>&5 3<&- 4>&- 5>&-`;
+  return `exec 3<&0 4>&1 5>&2 </dev/null >&2; export SHELL=/bin/sh; exec script -qc ${quote(inside)} /dev/null\n`;
 }
 
 /** The line that turns a reader into a watcher and a worker, and the worker's first request. */

@@ -66,6 +66,7 @@ export class Shell {
     private readonly channel: Channel,
     readonly become: Become | undefined,
     tag: string,
+    private readonly withTerminal: boolean,
   ) {
     for (const stream of [0, 1] as const) {
       const feed = splitMarks(
@@ -84,7 +85,7 @@ export class Shell {
     channel.stdin.on('error', () => {});
     this.gone = this.live();
     this.timer = setTimeout(() => this.stop(startFailure(become, this.greeting, 'hung')), START_TIMEOUT_MS);
-    if (become) this.preamble = protocol.sudoLine(this.token, tag, become);
+    if (become) this.preamble = protocol.sudoLine(this.token, tag, become, withTerminal);
     // Nothing may follow a sudo that might ask, or it would be read as the password.
     if (become?.password === undefined) this.admit();
     else this.send('');
@@ -166,7 +167,7 @@ export class Shell {
 
   private deathReason(): Error {
     if (this.link.lost !== undefined) return new UnreachableError(this.link.lost, this.answers.length > 0);
-    if (!this.started[0]) return startFailure(this.become, this.greeting, 'exited');
+    if (!this.started[0]) return startFailure(this.become, this.greeting, 'exited', this.withTerminal);
     return new UnreachableError('the shell on the host was killed', true);
   }
 

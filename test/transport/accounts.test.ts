@@ -1,3 +1,5 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type Connection, ShellError, type Target } from '../../src/transport/connection.js';
@@ -74,12 +76,46 @@ describe.skipIf(!canMount)('with accounts of its own', () => {
     test.each([
       ['careful', undefined, /password is required\. Pass -K/],
       ['careful', 'wrong', /did not accept the password/],
+      ['strict', undefined, /password is required\. Pass -K/],
+      ['strict', 'wrong', /did not accept the password/],
       ['barred', PASSWORD, /not in the sudoers/],
       ['careful', 'two\nlines', /line break/],
     ])('explains a refusal of %s with the password %j', async (user, password, message) => {
       const running = as(user).run(sh`true`, { become: { user: 'root', password } });
       await expect(running).rejects.toThrow(message);
       await expect(running).rejects.toThrow(ShellError);
+    });
+
+    describe.each([
+      ['seated', undefined],
+      ['strict', PASSWORD],
+    ])('under requiretty, as %s', (user, password) => {
+      const become = { user: 'root', password };
+
+      test('a probe, a lock and a run each get in, and the run happens once', async () => {
+        expect(plain(await as(user).probe(sh`id -un; echo e >&2`, { become }))).toEqual([0, 'root\n', 'e\n']);
+        expect(await as(user).lock(sh`${scratch()}`, 'play', 'me', become)).toMatchObject({ held: true });
+        const file = write('');
+        const stdin = randomBytes(3_000_000);
+        const output = await as(user).run(sh`echo ran >>${file}; cat`, { become, stdin });
+        expect([output.stdout.equals(stdin), readFileSync(file, 'utf8')]).toEqual([true, 'ran\n']);
+      });
+
+      test('a script has no terminal to wait on, its daemon lives on, and an abort ends it', async () => {
+        const host = as(user);
+        expect((await host.run(sh`: </dev/tty`, { become })).rc).not.toBe(0);
+        const daemon = Number(await text(host.run(sh`sleep 100 >/dev/null 2>&1 & echo $!`, { become })));
+        onTestFinished(() => void process.kill(daemon));
+        const file = join(scratch(), 'pids');
+        const stop = new AbortController();
+        const running = host.run(sh`sleep 100 & echo $! $$ >${file}; wait`, { become, signal: stop.signal });
+        const pids = await pidsIn(file);
+        stop.abort(new Error('enough'));
+        await expect(running).rejects.toThrow('enough');
+        await host.close();
+        await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+        expect(isAlive(daemon)).toBe(true);
+      });
     });
 
     test('an abort ends what root runs, even if it ignores TERM', async () => {

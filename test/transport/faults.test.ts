@@ -51,8 +51,8 @@ describe('connecting', () => {
     const silent = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.1.1');
     onTestFinished(() => void silent.close());
     await once(silent, 'listening');
-    const host = open({ ...sshd.target(), port: (silent.address() as AddressInfo).port, connectTimeoutMs: 200 });
-    await expect(host.probe(sh`true`)).rejects.toThrow(/within 0.2 s/);
+    const host = open({ ...sshd.target(), port: (silent.address() as AddressInfo).port, connectTimeoutMs: 1000 });
+    await expect(host.probe(sh`true`)).rejects.toThrow(/within 1 s/);
   });
 
   test('a host beyond MaxStartups is tried again', async () => {
@@ -63,6 +63,28 @@ describe('connecting', () => {
     await eventually(() => expect(busy.log()).toContain('MaxStartups'));
     squatter.destroy();
     expect(await answer).toBe('in\n');
+  });
+
+  test.each(['ProxyJump', 'ProxyCommand'])('24 hosts get through a %s that takes two at a time', async (kind) => {
+    const [gate, inner] = await Promise.all([special({ config: ['MaxStartups 2'] }), special({ hosts: 24 })]);
+    const config = write(
+      [
+        `Host gate\nHostName 127.0.1.1\nPort ${gate.port}\nIdentityFile ${gate.privateKeyFile}`,
+        `Host *\nUserKnownHostsFile ${gate.knownHostsFile} ${inner.knownHostsFile}\nIdentityAgent none`,
+        'KexAlgorithms curve25519-sha256\nConnectTimeout 40',
+      ].join('\n'),
+    );
+    const route = kind === 'ProxyJump' ? '-J gate' : `-o ProxyCommand="ssh -F ${config} -W %h:%p gate"`;
+    const hosts = Array.from({ length: 24 }, (_, n) =>
+      open({ ...inner.target(n + 1), sshArgs: `-F ${config} ${route}` }),
+    );
+    expect(await Promise.all(hosts.map((host) => text(host.probe(sh`echo in`))))).toEqual(hosts.map(() => 'in\n'));
+    expect(gate.log().includes('MaxStartups')).toBe(kind === 'ProxyCommand');
+  });
+
+  test('a host that asks whether the client is alive is answered', async () => {
+    const asking = await special({ config: ['ClientAliveInterval 1', 'ClientAliveCountMax 1'] });
+    expect(await text(open(asking.target()).run(sh`sleep 4; echo still`))).toBe('still\n');
   });
 
   test('a cut at any step of the first probe is survived', async () => {

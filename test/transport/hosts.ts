@@ -55,9 +55,12 @@ export function write(text: string, name = 'file'): string {
   return file;
 }
 
+/** The client that `open` uses where the target names none. */
+export const client: { name: Target['client'] } = { name: undefined };
+
 /** A connection that is closed when the test ends. */
 export function open(target: Target, services: Partial<Services> = {}): Connection {
-  const connection = connect(target, { warn() {}, ...services });
+  const connection = connect({ client: client.name, ...target }, { warn() {}, ...services });
   onTestFinished(() => connection.close());
   return connection;
 }
@@ -106,7 +109,8 @@ export function commandLines(): string {
 
 /**
  * Mounts that give a server accounts of its own: `free` may sudo, `careful` may with PASSWORD, `barred` may not,
- * `noisy` has a talkative profile, `cshell` logs in to tcsh and `shut` has no shell. Returns their home folder too.
+ * `noisy` has a talkative profile, `cshell` logs in to tcsh and `shut` has no shell. `seated` and `strict` are like
+ * `free` and `careful` under requiretty. Returns their home folder too.
  */
 export function privateAccounts(): { mounts: string; home: string } {
   const folder = scratch();
@@ -119,6 +123,8 @@ export function privateAccounts(): { mounts: string; home: string } {
     free: '/bin/sh',
     careful: '/bin/sh',
     barred: '/bin/sh',
+    seated: '/bin/sh',
+    strict: '/bin/sh',
     noisy,
     cshell: '/usr/bin/tcsh',
     shut: '/usr/sbin/nologin',
@@ -134,8 +140,10 @@ export function privateAccounts(): { mounts: string; home: string } {
     shadow: ['root:*:20000::::::', ...accounts.map(([name]) => `${name}:${hash}:20000::::::`)],
     sudoers: [
       'Defaults !fqdn, !syslog, timestamp_timeout=0',
-      'root,free ALL=(ALL) NOPASSWD: ALL',
-      'careful ALL=(ALL) ALL',
+      'Defaults:seated,strict requiretty',
+      'Defaults:strict use_pty',
+      'root,free,seated ALL=(ALL) NOPASSWD: ALL',
+      'careful,strict ALL=(ALL) ALL',
     ],
   };
   const mounts = ['mount -t tmpfs -o mode=755 tmpfs /run', 'mkdir /run/sshd'];

@@ -11,6 +11,7 @@ import { Script, sh } from '../../src/transport/script.js';
 import { startSshd } from '../support/sshd.js';
 import {
   canMount,
+  client,
   commandLines,
   eventually,
   has,
@@ -48,13 +49,13 @@ const word = fc
   })
   .filter((value) => !value.includes('\0'));
 
-for (const [name, available, start] of HOSTS) {
+for (const [name, available, start] of HOSTS.slice(client.name ? 1 : 0)) {
   describe.skipIf(!available)(`on ${name}`, () => {
     let server: Server;
     let host: Connection;
     beforeAll(async () => {
       server = await start();
-      host = connect(server.target, { warn() {} });
+      host = connect({ client: client.name, ...server.target }, { warn() {} });
     });
     afterAll(async () => {
       await host.close();

@@ -10,7 +10,7 @@ import { sh } from '../../src/transport/script.js';
 import { resolveSettings } from '../../src/transport/ssh/settings.js';
 import { proxyHost, startProxy } from '../support/proxy.js';
 import { freePort, makeKey, type Sshd, startSshd } from '../support/sshd.js';
-import { eventually, open, scratch, text, write } from './hosts.js';
+import { client, eventually, open, scratch, text, write } from './hosts.js';
 
 let sshd: Sshd;
 let name: string;
@@ -21,6 +21,7 @@ beforeAll(async () => {
 afterAll(() => sshd.stop());
 afterEach(() => void vi.unstubAllEnvs());
 
+const isProgram = client.name === 'openssh';
 const hostKey = (type = 'ed25519'): string => readFileSync(join(sshd.folder, `host_${type}.pub`), 'utf8').trim();
 const strangerKey = (): string => makeKey(join(scratch(), 'key'));
 
@@ -60,11 +61,14 @@ describe('host keys', () => {
   });
 
   test('a revoked key is refused although it is on record', async () => {
-    await expect(trusting(`${name} ${hostKey()}\n@revoked * ${hostKey()}\n`)).rejects.toThrow(/revoked in .*file:2/);
+    await expect(trusting(`${name} ${hostKey()}\n@revoked * ${hostKey()}\n`)).rejects.toThrow(
+      isProgram ? 'revoked in known_hosts' : /revoked in .*file:2/,
+    );
   });
 
   test.each(['yes', 'no'])('accept-new records a key that OpenSSH finds, HashKnownHosts=%s', async (hashed) => {
-    const file = write(`other ${strangerKey()}`);
+    // OpenSSH 9.2 itself appends to a last line that has no line break.
+    const file = write(`other ${strangerKey()}${isProgram ? '\n' : ''}`);
     await reach(`-o UserKnownHostsFile=${file} -o StrictHostKeyChecking=accept-new -o HashKnownHosts=${hashed}`);
     expect(execFileSync('ssh-keygen', ['-F', name, '-f', file], { encoding: 'utf8' })).toContain(hostKey());
     expect(readFileSync(file, 'utf8').includes(name)).toBe(hashed === 'no');
@@ -94,7 +98,8 @@ describe('keys', () => {
     expect(await reach(`-i ${authorised(type)}`, { privateKeyFile: refused })).toBe('127.0.1.1');
   });
 
-  test('the default files are found', async () => {
+  // ssh takes the home folder from the user's account, which a test cannot change.
+  test.skipIf(isProgram)('the default files are found', async () => {
     const home = scratch();
     mkdirSync(join(home, '.ssh'));
     authorised('ecdsa', '', join(home, '.ssh', 'id_ecdsa'));
@@ -104,7 +109,11 @@ describe('keys', () => {
 
   test('a refusal names what was tried and what could not be', async () => {
     const attempt = reach(`-i ${write('not a key')}`, { privateKeyFile: join(scratch(), 'missing') });
-    await expect(attempt).rejects.toThrow(/missing does not exist.*file cannot be used.*allows publickey/);
+    await expect(attempt).rejects.toThrow(
+      isProgram
+        ? /missing: No such file.*file' are too open.*allows publickey/
+        : /missing does not exist.*file cannot be used.*allows publickey/,
+    );
   });
 
   test.each(['ed25519', 'ecdsa', 'rsa'])('a passphrase is asked once for all hosts: %s', async (type) => {
@@ -135,7 +144,8 @@ describe('keys', () => {
     const strict = await startSshd({ hosts: 1, config: ['AllowAgentForwarding no', 'MaxAuthTries 2'] });
     onTestFinished(strict.stop);
     const target = { ...strict.target(), sshArgs: `-A ${args} ${strict.target().sshArgs}` };
-    expect(await text(open(target).run(sh`echo "[$SSH_AUTH_SOCK]"`))).toBe('[]\n');
+    const named = { ...target, sshArgs: `-o IdentitiesOnly=yes ${target.sshArgs}` };
+    expect(await text(open(isProgram ? named : target).run(sh`echo "[$SSH_AUTH_SOCK]"`))).toBe('[]\n');
     await expect(open({ ...target, privateKeyFile: refused }).run(sh`true`)).rejects.toThrow('no more tries');
   });
 });
@@ -151,7 +161,7 @@ describe('routes', () => {
     onTestFinished(first.stop);
     const file = config();
     appendFileSync(file, `Host gate\nHostName 127.0.1.3\nPort ${first.port}\nHostKeyAlias ${name}\n`);
-    const sshArgs = `-F ${file} -J gate,${sshd.user}@127.0.1.2:${sshd.port}`;
+    const sshArgs = `-F ${file} -J gate,${sshd.user}@127.0.1.3:${sshd.port}`;
     const hosts = [1, 2].map((n) => open({ ...sshd.target(n), sshArgs }));
     const ask = (): Promise<string[]> => Promise.all(hosts.map((host) => text(host.probe(sh`echo in`))));
     expect([await ask(), first.connections]).toEqual([['in\n', 'in\n'], 1]);
@@ -190,7 +200,7 @@ describe('routes', () => {
   });
 });
 
-describe('settings', () => {
+describe.skipIf(isProgram)('settings', () => {
   test.each(['web1', 'web10', 'db', 'DB.example.test', 'other'])('for %s are those of ssh -G', (address) => {
     const file = write('', 'config');
     const folder = dirname(file);
@@ -221,6 +231,36 @@ describe('settings', () => {
     ).toEqual(['hostname', 'user', 'port', 'connecttimeout', 'serveraliveinterval', 'identityfile'].flatMap(said));
   });
 
+  test.each([
+    ['localnetwork 127.0.0.0/8', 1],
+    ['localnetwork=2001:db8::/32,127.0.0.1', 1],
+    ['localnetwork 203.0.113.0/24', 22],
+    ['!localnetwork 203.0.113.0/24', 1],
+    ['version OpenSSH_*', 1],
+    ['version OpenSSH_3.*', 22],
+    ['command "rsync *"', 22],
+    ['command ""', 22],
+    ['command *', 1],
+  ])('Match %s', (criterion, port) => {
+    const sshArgs = `-F ${write(`Match ${criterion}\n  Port 1\n`)}`;
+    expect(resolveSettings({ kind: 'ssh', address: 'web', sshArgs }, expect.unreachable).port).toBe(port);
+  });
+
+  test('a system-wide crypto policy gives no warning, and its RSA size is held', async () => {
+    const policy = write(
+      [
+        'GSSAPIKexAlgorithms gss-curve25519-sha256-',
+        'HostbasedAcceptedAlgorithms ssh-ed25519',
+        'CASignatureAlgorithms ssh-ed25519',
+        'RequiredRSASize 2048',
+      ].join('\n'),
+    );
+    const sshArgs = `${sshd.target().sshArgs} -F ${policy} -o HostKeyAlgorithms=rsa-sha2-512`;
+    const warn = vi.fn();
+    expect([await reach('', { sshArgs }, { warn }), warn.mock.calls]).toEqual(['127.0.1.1', []]);
+    await expect(reach('', { sshArgs: `${sshArgs} -o RequiredRSASize=2049` })).rejects.toThrow('has 2048 bits');
+  });
+
   test('the inventory wins over arguments, and they over ~/.ssh/config', () => {
     const home = scratch();
     mkdirSync(join(home, '.ssh'));
@@ -240,21 +280,19 @@ describe('settings', () => {
     ['stray', '"stray" is not an option'],
     ['-o "open', 'unclosed quote'],
     ['-F /does/not/exist', 'does not exist'],
-    ['-o RevokedHostKeys=/x', 'use @revoked'],
+    ['-o RevokedHostKeys=/x', 'RevokedHostKeys needs the OpenSSH program'],
   ])('%s is an error', async (args, message) => {
-    await expect(reach('', { sshArgs: `${sshd.target().sshArgs} ${args}` })).rejects.toThrow(message);
+    await expect(reach('', { client: 'ssh2', sshArgs: `${sshd.target().sshArgs} ${args}` })).rejects.toThrow(message);
   });
 
   test('an option without effect is a warning, once, unless it is harmless', async () => {
     const services = { warn: vi.fn() };
-    const args = '-C -o ControlMaster=auto -o ControlPersist=60s -o CertificateFile=/x';
+    const args = '-C -o ControlMaster=auto -o ControlPersist=60s -o SetEnv=A=b';
     for (const n of [1, 2]) {
       const host = connect({ ...sshd.target(n), sshArgs: `${sshd.target().sshArgs} ${args}` }, services);
       await host.probe(sh`true`);
       await host.close();
     }
-    expect(services.warn.mock.calls).toEqual([
-      ['the SSH arguments: CertificateFile is not supported and has no effect'],
-    ]);
+    expect(services.warn.mock.calls).toEqual([['the SSH arguments: SetEnv is not supported and has no effect']]);
   });
 });

@@ -7,14 +7,17 @@ const ORIGIN = 'the SSH arguments';
 
 /** Flags that take a value, and the option that each stands for. */
 const VALUE_FLAGS: Readonly<Record<string, string>> = {
+  B: 'BindInterface',
   b: 'BindAddress',
   c: 'Ciphers',
   D: 'DynamicForward',
+  I: 'PKCS11Provider',
   i: 'IdentityFile',
   J: 'ProxyJump',
   L: 'LocalForward',
   l: 'User',
   m: 'MACs',
+  P: 'Tag',
   p: 'Port',
   R: 'RemoteForward',
   S: 'ControlPath',
@@ -27,37 +30,52 @@ const SWITCHES: Readonly<Record<string, string>> = {
   a: 'ForwardAgent no',
 };
 
-const HARMLESS_SWITCHES = '2CkMqTtvXxY';
+const HARMLESS_SWITCHES = '2CKkMqTtvXxY';
 
 export interface SshArguments {
   readonly options: readonly Option[];
   readonly configFile: string | undefined;
 }
 
-/** Reads ssh's command-line options. */
-export function parseArguments(text: string): SshArguments {
+export interface Flag {
+  readonly letter: string;
+  readonly value?: string;
+}
+
+/** Splits ssh's command-line options. Those that would make it do something other than log in are refused. */
+export function splitFlags(text: string): Flag[] {
   const words = split(text);
-  const options: Option[] = [];
-  let configFile: string | undefined;
+  const flags: Flag[] = [];
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (!/^-[^-]/.test(word)) throw badOption({ origin: ORIGIN, written: `"${word}"` }, 'is not an option of ssh');
     for (let at = 1; at < word.length; at++) {
-      const flag = word.charAt(at);
-      const line = SWITCHES[flag];
-      if (line) options.push(parseOption(line, ORIGIN));
-      if (line || HARMLESS_SWITCHES.includes(flag)) continue;
-      const written = VALUE_FLAGS[flag];
-      const where = { origin: ORIGIN, written: `-${flag}` };
-      if (!written && flag !== 'o' && flag !== 'F') throw badOption(where, 'is not supported');
+      const letter = word.charAt(at);
+      if (SWITCHES[letter] || HARMLESS_SWITCHES.includes(letter)) {
+        flags.push({ letter });
+        continue;
+      }
+      const where = { origin: ORIGIN, written: `-${letter}` };
+      if (!VALUE_FLAGS[letter] && letter !== 'o' && letter !== 'F') throw badOption(where, 'is not supported');
       const value = word.slice(at + 1) || words.shift();
       if (value === undefined) throw badOption(where, 'needs a value');
-      if (written) options.push({ name: written.toLowerCase(), written, words: [value], origin: ORIGIN });
-      else if (flag === 'F') configFile = value;
-      else options.push(known(parseOption(value, ORIGIN)));
+      flags.push({ letter, value });
       break;
     }
   }
-  return { options, configFile };
+  return flags;
+}
+
+/** Reads ssh's command-line options. */
+export function parseArguments(text: string): SshArguments {
+  const flags = splitFlags(text);
+  const options = flags.flatMap(({ letter, value = '' }): Option | [] => {
+    const line = SWITCHES[letter];
+    const written = VALUE_FLAGS[letter];
+    if (line) return parseOption(line, ORIGIN);
+    if (written) return { name: written.toLowerCase(), written, words: [value], origin: ORIGIN };
+    return letter === 'o' ? known(parseOption(value, ORIGIN)) : [];
+  });
+  return { options, configFile: flags.findLast(({ letter }) => letter === 'F')?.value };
 }
 
 function split(text: string): string[] {

@@ -1,13 +1,19 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, networkInterfaces } from 'node:os';
 import { join, resolve } from 'node:path';
+import { onFirstUse } from '../../document/packages.js';
 import { UnreachableError } from '../connection.js';
+import { loginCommand } from '../link.js';
 import { localUser } from '../local.js';
+import { reader } from '../protocol.js';
 import { cachedReader } from './files.js';
-import { badOption, type Option, parseOption } from './options.js';
+import { badOption, type Option, parseOption, Unsupported } from './options.js';
 import { patternList, patternRegExp } from './patterns.js';
 import { expand, expandPath, type Tokens } from './tokens.js';
+import { opensshVersion } from './version.js';
+
+const addresses = onFirstUse<typeof import('ipaddr.js')>('ipaddr.js');
 
 const SYSTEM_FOLDER = '/etc/ssh';
 const INCLUDE_DEPTH = 16;
@@ -126,8 +132,9 @@ function matchHolds(reading: Reading, line: Option): boolean {
   const words = [...line.words];
   let holds = true;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const criterion = word.replace(/^!/, '').toLowerCase();
-    const argument = ['all', 'canonical', 'final'].includes(criterion) ? '' : (words.shift() ?? '');
+    const [, name = '', attached] = /^!?([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+    const criterion = name.toLowerCase();
+    const argument = attached ?? (['all', 'canonical', 'final'].includes(criterion) ? '' : (words.shift() ?? ''));
     if (criterion === 'final') reading.wantsFinal = true;
     holds &&= criterionHolds(reading, line, criterion, argument) !== word.startsWith('!');
   }
@@ -140,6 +147,8 @@ function criterionHolds({ options, final }: Reading, line: Option, criterion: st
   const tokens = options.tokens();
   if (criterion === 'exec')
     return spawnSync(expand(argument, tokens, true), { shell: true, stdio: 'ignore' }).status === 0;
+  if (criterion === 'localnetwork') return isOnNetwork(line, argument.split(','));
+  if (criterion === 'version') return patternList(argument.split(','))(opensshVersion() ?? '');
   const subjects = new Map([
     ['host', tokens.host],
     ['originalhost', tokens.alias],
@@ -147,10 +156,22 @@ function criterionHolds({ options, final }: Reading, line: Option, criterion: st
     ['localuser', localUser()],
     ['tagged', options.text('tag') ?? ''],
     ['sessiontype', 'exec'],
+    ['command', loginCommand(reader('tsplay'))],
   ]);
   const subject = subjects.get(criterion);
-  if (subject === undefined) throw badOption(line, `${criterion} is not supported: pass -F with a file that lacks it`);
+  if (subject === undefined) throw new Unsupported(`${line.origin}: Match ${criterion}`);
   return patternList(argument.split(','))(subject);
+}
+
+function isOnNetwork(line: Option, networks: readonly string[]): boolean {
+  const ipaddr = addresses();
+  const own = Object.values(networkInterfaces()).flatMap((list = []) => list.map((each) => ipaddr.parse(each.address)));
+  return networks.some((network) => {
+    const cidr = network.includes('/') ? network : `${network}/${network.includes(':') ? 128 : 32}`;
+    if (!ipaddr.isValidCIDR(cidr)) throw badOption(line, `localnetwork cannot be "${network}": write ADDRESS/BITS`);
+    const range = ipaddr.parseCIDR(cidr);
+    return own.some((address) => address.kind() === range[0].kind() && address.match(range));
+  });
 }
 
 function glob(pattern: string): string[] {

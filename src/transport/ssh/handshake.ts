@@ -1,16 +1,13 @@
 import ssh2, { type AnyAuthMethod, type Client } from 'ssh2';
 import { type Prompt, UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
+import { Dropped, isShedding } from './door.js';
 import type { HostKeyCheck } from './host-key.js';
 import { Login, signWithoutAsking } from './login.js';
+import { TOO_MANY_TRIES } from './messages.js';
+import { DEFAULTS } from './options.js';
 import type { Wire } from './routes.js';
 import type { Settings } from './settings.js';
-
-/** Once a host has answered, it has at least this long for the rest: a busy host is slow, not gone. */
-const LOGIN_TIMEOUT_MS = 60_000;
-
-/** The host hung up before the login was decided, as sshd does beyond MaxStartups. */
-export class Dropped extends Error {}
 
 /** Checks the host's key and logs in. */
 export async function handshake(
@@ -33,7 +30,7 @@ export async function handshake(
       ms,
     );
   }
-  const allowLogin = (): void => allow(Math.max(connectTimeoutMs, LOGIN_TIMEOUT_MS), 'finish the login');
+  const allowLogin = (): void => allow(Math.max(connectTimeoutMs, DEFAULTS.loginTimeoutMs), 'finish the login');
   const untimed: Prompt | undefined =
     prompt &&
     ((question, options) => {
@@ -43,7 +40,14 @@ export async function handshake(
   const login = new Login(settings, settings.batchMode ? undefined : untimed);
 
   const client = new ssh2.Client();
-  const fail = (why: string): void => outcome.reject(login.passwordRefused ? login.refusal() : new Dropped(why));
+  let shed = false;
+  let refused = false;
+  function refuse(...remarks: string[]): void {
+    if (!refused) login.refusal(...remarks).then(outcome.reject, outcome.reject);
+    refused = true;
+  }
+  const fail = (why: string): void =>
+    refused || login.passwordRefused ? refuse() : outcome.reject(new Dropped(why, shed));
   client.once('ready', outcome.resolve);
   client.once('close', () => fail('the host closed the connection'));
   client.on('change password', () => outcome.reject(new UnreachableError(`the password on ${place} has expired`)));
@@ -53,7 +57,7 @@ export async function handshake(
     if (error.level === 'handshake')
       outcome.reject(new UnreachableError(`cannot connect to ${place}: ${error.message}`));
     else if (/too many authentication failures/i.test(error.message)) {
-      outcome.reject(login.refusal('It takes no more tries: name the key, with IdentitiesOnly=yes'));
+      refuse(TOO_MANY_TRIES);
     } else fail(error.message);
   });
   const abort = (): void => outcome.reject(signal.reason);
@@ -82,9 +86,12 @@ export async function handshake(
       authHandler(allowed, partly, proceed): void {
         login
           .next(allowed, partly)
-          .then((attempt: AnyAuthMethod | undefined) => (attempt ? proceed(attempt) : outcome.reject(login.refusal())))
+          .then((attempt: AnyAuthMethod | undefined) => (attempt ? proceed(attempt) : refuse()))
           .catch(outcome.reject);
       },
+    });
+    wire.stream.prependOnceListener('data', (first: Buffer) => {
+      shed = isShedding(first.toString());
     });
     signWithoutAsking(client);
     await outcome.promise;

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { type Prompt, UnreachableError } from '../connection.js';
 import type { Services } from '../link.js';
-import { quote } from '../script.js';
 import { addKnownKey, type KnownKey, knownKeys } from './known-hosts.js';
+import { changedKey, revokedKey, trustQuestion, USE_OPENSSH, unknownKey } from './messages.js';
 import { patternList } from './patterns.js';
 import { inTurn } from './questions.js';
 import type { Settings } from './settings.js';
@@ -58,6 +58,12 @@ export class HostKeyCheck {
   /** Throws unless the key is to be trusted. */
   verify(blob: Buffer): void {
     const key = describe(blob);
+    const { place, requiredRsaSize } = this.settings;
+    if (key.type === 'ssh-rsa' && rsaBits(blob) < requiredRsaSize) {
+      throw new UnreachableError(
+        `the RSA host key of ${place} has ${rsaBits(blob)} bits, and RequiredRSASize asks for ${requiredRsaSize}`,
+      );
+    }
     if (key.base64 === this.accepted || this.isOnRecord(key, this.known)) return;
     const { hostKeyName, host, unknownHostKey, batchMode } = this.settings;
     // Another connection may have recorded a key since this one looked.
@@ -80,39 +86,24 @@ export class HostKeyCheck {
   private isOnRecord(key: HostKey, known: readonly KnownKey[]): boolean {
     const { place, hostKeyName } = this.settings;
     const revoked = known.find((each) => each.marker === '@revoked' && each.base64 === key.base64);
-    if (revoked) {
-      throw new UnreachableError(
-        `the host key of ${place} (${key.fingerprint}) is revoked in ${revoked.file}:${revoked.line}. ` +
-          'Give the host a new key',
-      );
-    }
+    if (revoked) throw revokedKey(place, named(key), `${revoked.file}:${revoked.line}`);
     const plain = known.filter((each) => !each.marker);
     if (plain.some((each) => each.base64 === key.base64)) return true;
     const other = plain.find((each) => each.type === key.type) ?? plain[0];
     if (!other) return false;
-    throw new UnreachableError(
-      `the host key of ${place} has changed: it is now ${key.type} ${key.fingerprint}, which is not the key in ` +
-        `${other.file}:${other.line}. Someone may be intercepting the connection. If the host was reinstalled, ` +
-        `forget the old key with: ssh-keygen -R ${quote(hostKeyName)} -f ${quote(other.file)}`,
-    );
+    throw changedKey(place, named(key), hostKeyName, other.file, other.line);
   }
 
   private unknown(key: HostKey): UnreachableError {
-    const { place, host, port, userKnownHosts } = this.settings;
     const authority = this.known.some((each) => each.marker === '@cert-authority');
-    return new UnreachableError(
-      `the host key of ${place} is not known (${key.type} ${key.fingerprint})` +
-        `${authority ? ', and host certificates are not supported' : ''}. Check that fingerprint, then record it ` +
-        `with: ssh-keyscan -p ${port} ${quote(host)} >> ${quote(userKnownHosts[0] ?? 'known_hosts')}. Or trust new ` +
-        'hosts on first use with ansible_ssh_common_args: -o StrictHostKeyChecking=accept-new',
-    );
+    const remark = authority ? `ssh2 cannot check host certificates: ${USE_OPENSSH}` : undefined;
+    return unknownKey(this.settings, named(key), this.settings.userKnownHosts[0], remark);
   }
 
   private ask(key: HostKey, prompt: Prompt): Promise<void> {
     return inTurn(async () => {
       if (this.isOnRecord(key, this.lookUp(this.settings.hostKeyName))) return;
-      const question = `The host key of ${this.settings.place} is not known: ${key.type} ${key.fingerprint}\nTrust it? (yes/no) `;
-      const answer = (await prompt(question, { secret: false })).trim();
+      const answer = (await prompt(trustQuestion(this.settings.place, named(key)), { secret: false })).trim();
       if (!/^y(es)?$/i.test(answer) && answer !== key.fingerprint) throw this.unknown(key);
       this.record(key);
     });
@@ -128,6 +119,17 @@ export class HostKeyCheck {
       this.services.warn(`cannot record new host keys in ${file}: ${(error as Error).message}`);
     }
   }
+}
+
+function named({ type, fingerprint }: HostKey): string {
+  return `${type} ${fingerprint}`;
+}
+
+/** The modulus is the rest of the key, after its type, its exponent and its own length. */
+function rsaBits(blob: Buffer): number {
+  const exponentAt = 4 + blob.readUInt32BE(0);
+  const modulus = blob.subarray(exponentAt + 4 + blob.readUInt32BE(exponentAt) + 4);
+  return BigInt(`0x0${modulus.toString('hex')}`).toString(2).length;
 }
 
 function describe(blob: Buffer): HostKey {

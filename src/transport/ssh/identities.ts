@@ -1,12 +1,10 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import ssh2, { type ParsedKey } from 'ssh2';
 import type { Prompt } from '../connection.js';
 import { cachedReader } from './files.js';
+import { keyFiles } from './needs.js';
 import { inTurn } from './questions.js';
 import type { Settings } from './settings.js';
 
-const DEFAULT_FILES = ['id_ed25519', 'id_ecdsa', 'id_rsa'];
 const PASSPHRASE_ATTEMPTS = 3;
 
 export type Identity =
@@ -83,8 +81,7 @@ function agentKeys(socket: string): Promise<ParsedKey[] | Error> {
 /** The keys to offer, named files first. Why any was left out goes to `note`. The agent is asked only when needed. */
 export async function* identities(settings: Settings, note: (text: string) => void): AsyncGenerator<Identity> {
   const named = settings.identityFiles.length > 0;
-  const paths = named ? settings.identityFiles : DEFAULT_FILES.map((name) => join(homedir(), '.ssh', name));
-  const files = paths.flatMap((path) => {
+  const files = keyFiles(settings).flatMap((path) => {
     const file = readKeyFile(path);
     if (!file && named) note(`${path} does not exist`);
     return file ?? [];

@@ -1,7 +1,9 @@
 import ssh2, { type AnyAuthMethod, type BaseAgent, type Client, type ParsedKey, type SignCallback } from 'ssh2';
-import { type Prompt, UnreachableError } from '../connection.js';
+import type { Prompt, UnreachableError } from '../connection.js';
 import { type Identity, identities, unlock } from './identities.js';
-import { inTurn } from './questions.js';
+import { needsPassphrase, refusal, unanswered } from './messages.js';
+import { untried } from './needs.js';
+import { asksForCode, inTurn } from './questions.js';
 import type { Method, Settings } from './settings.js';
 
 type Sign = (data: Buffer, hash: 'sha1' | 'sha256' | 'sha512' | undefined, done: SignCallback) => void;
@@ -66,19 +68,9 @@ export class Login {
     return { type: 'none', username: user };
   }
 
-  refusal(...remarks: string[]): UnreachableError {
-    const { user, place, password } = this.settings;
-    const parts = [
-      `${place} refused the login as ${user}`,
-      this.tried.length > 0 ? `Tried ${this.tried.join(', ')}` : 'There was no key or password to try',
-      ...this.notes,
-      ...remarks,
-    ];
-    if (this.allowed?.length) parts.push(`The host allows ${this.allowed.join(', ')}`);
-    const takesPassword = this.allowed?.some((method) => method === 'password' || method === 'keyboard-interactive');
-    const secret = !takesPassword ? '' : password === undefined ? ', or pass -k for a password' : ' or password';
-    parts.push(`Check the user (-u) and the key (--private-key)${secret}`);
-    return new UnreachableError(parts.join('. '));
+  async refusal(...remarks: string[]): Promise<UnreachableError> {
+    const { settings, allowed = [] } = this;
+    return refusal(settings, this.tried, allowed, [...this.notes, ...remarks, ...(await untried(settings, allowed))]);
   }
 
   private async nextKey(): Promise<AnyAuthMethod | undefined> {
@@ -104,7 +96,7 @@ export class Login {
     const { file } = identity;
     const { prompt } = this;
     if (!prompt) {
-      this.notes.push(`${file.path} needs a passphrase and there is no terminal: load it with ssh-add`);
+      this.notes.push(needsPassphrase(file.path));
       return undefined;
     }
     const unlocked = async (): Promise<ParsedKey | undefined> => {
@@ -139,15 +131,14 @@ export class Login {
     const { prompt } = this;
     const answers: string[] = [];
     for (const { prompt: question, echo } of questions) {
-      const asksForCode = /code|token|otp|one-time/i.test(question);
-      if (password !== undefined && !this.passwordGiven && !echo && !(asksForCode && prompt)) {
+      if (password !== undefined && !this.passwordGiven && !echo && !(asksForCode(question) && prompt)) {
         this.passwordGiven = true;
         answers.push(password);
       } else if (prompt) {
         const text = `${place}: ${instructions} ${question}`.replace(/[\p{Cc} ]+/gu, ' ');
         answers.push(await inTurn(() => prompt(text, { secret: !echo })));
       } else {
-        this.notes.push(`The host asked ${JSON.stringify(question.trim())} and there is no terminal`);
+        this.notes.push(unanswered(question));
         answers.push('');
       }
     }

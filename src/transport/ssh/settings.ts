@@ -3,15 +3,16 @@ import type { Algorithms } from 'ssh2';
 import type { Target } from '../connection.js';
 import { parseArguments } from './arguments.js';
 import { applyConfig, HostOptions } from './config.js';
-import { badOption, isIgnored, type Option } from './options.js';
+import { lastHop, MAX_JUMPS } from './jumps.js';
+import { badOption, DEFAULTS, isForeign, isIgnored, type Option, Unsupported } from './options.js';
 import { patternList, patternRegExp } from './patterns.js';
-import { expand, expandPath, type Tokens } from './tokens.js';
+import { expand, expandPath, placeOf, type Tokens } from './tokens.js';
 
 export type Method = 'publickey' | 'keyboard-interactive' | 'password';
 
 export type Route =
   | { readonly kind: 'direct'; readonly family: 0 | 4 | 6; readonly localAddress: string | undefined }
-  | { readonly kind: 'command'; readonly command: string }
+  | { readonly kind: 'command'; readonly command: string; readonly written: string }
   | { readonly kind: 'jump'; readonly via: Settings };
 
 /** Everything about logging in to one host, from the target, the SSH arguments and the configuration files. */
@@ -39,9 +40,10 @@ export interface Settings extends Tokens {
   readonly keepaliveCount: number;
   readonly hostKeyAlgorithms: string;
   readonly algorithms: Algorithms;
+  readonly requiredRsaSize: number;
+  /** The first option that is set and that only the OpenSSH program knows. */
+  readonly foreign: Option | undefined;
 }
-
-const MAX_JUMPS = 8;
 
 export function resolveSettings(target: Target, warn: (message: string) => void): Settings {
   const { options, configFile } = parseArguments(target.sshArgs ?? '');
@@ -81,7 +83,7 @@ function settle(options: HostOptions, surroundings: Surroundings, jumps: number)
   const name = host.toLowerCase();
   return {
     ...tokens,
-    place: host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`,
+    place: placeOf(tokens),
     route: route(options, surroundings, jumps),
     password: undefined,
     identityFiles: paths(options.all.flatMap((option) => (option.name === 'identityfile' ? option.words : []))),
@@ -95,9 +97,9 @@ function settle(options: HostOptions, surroundings: Surroundings, jumps: number)
     globalKnownHosts: paths(options.find('globalknownhostsfile')?.words ?? ['/etc/ssh/ssh_known_hosts']),
     hashKnownHosts: options.flag('hashknownhosts', false),
     unknownHostKey: checking === 'yes' ? 'refuse' : checking === 'ask' ? 'ask' : 'accept',
-    connectTimeoutMs: options.duration('connecttimeout') || 10_000,
+    connectTimeoutMs: options.duration('connecttimeout') || DEFAULTS.connectTimeoutMs,
     connectionAttempts: options.number('connectionattempts') || 1,
-    keepaliveMs: options.duration('serveraliveinterval') ?? 15_000,
+    keepaliveMs: options.duration('serveraliveinterval') ?? DEFAULTS.keepaliveMs,
     keepaliveCount: options.number('serveralivecountmax') ?? 3,
     hostKeyAlgorithms: options.text('hostkeyalgorithms') ?? '*',
     algorithms: {
@@ -106,6 +108,8 @@ function settle(options: HostOptions, surroundings: Surroundings, jumps: number)
       hmac: algorithms(options.text('macs')),
       // ssh2 documents patterns here, which its type definitions lack.
     } as Algorithms,
+    requiredRsaSize: options.number('requiredrsasize') ?? 0,
+    foreign: options.all.find((option) => isForeign(option) && options.find(option.name) === option),
   };
 }
 
@@ -114,7 +118,7 @@ function reportIgnored(options: HostOptions, warn: (message: string) => void): v
   for (const option of options.all) {
     if (!isIgnored(option) || excused(option.name)) continue;
     // Going on without this one would trust a key that the user has revoked.
-    if (option.name === 'revokedhostkeys') throw badOption(option, 'is not supported: use @revoked in known_hosts');
+    if (option.name === 'revokedhostkeys') throw new Unsupported(`${option.origin}: ${option.written}`);
     warn(badOption(option, 'is not supported and has no effect').message);
   }
 }
@@ -163,12 +167,12 @@ function route(options: HostOptions, surroundings: Surroundings, jumps: number):
       localAddress: options.text('bindaddress'),
     };
   }
-  if (proxy.name === 'proxycommand') return { kind: 'command', command: expand(text, options.tokens(), true) };
+  if (proxy.name === 'proxycommand')
+    return { kind: 'command', command: expand(text, options.tokens(), true), written: text };
   if (jumps === MAX_JUMPS) throw badOption(proxy, 'leads round in a circle: give the jump host "ProxyJump none"');
-  const hops = expand(text, options.tokens()).split(',');
-  const last = /^(?:ssh:\/\/)?(?:(.+)@)?(\[.+\]|[^:]+)(?::(\d+))?$/.exec(hops.pop() ?? '');
-  if (!last?.[2]) throw badOption(proxy, `cannot be "${text}": write [user@]host[:port]`);
+  const hop = lastHop(expand(text, options.tokens()));
+  if (!hop) throw badOption(proxy, `cannot be "${text}": write [user@]host[:port]`);
   // As in OpenSSH, a jump host is set up by the configuration files, and not by the arguments for the final host.
-  const own = given({ User: last[1], Port: last[3], ProxyJump: hops.join(',') });
-  return { kind: 'jump', via: settle(new HostOptions(last[2], own), surroundings, jumps + 1) };
+  const own = given({ User: hop.user, Port: hop.port, ProxyJump: hop.earlier });
+  return { kind: 'jump', via: settle(new HostOptions(hop.host, own), surroundings, jumps + 1) };
 }

@@ -1,8 +1,8 @@
 import type { Client, ClientChannel, ExecOptions } from 'ssh2';
 import { UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
-import type { Channel, Link } from '../link.js';
-import { Dropped } from './handshake.js';
+import { type Channel, type Link, loginCommand } from '../link.js';
+import { Dropped } from './door.js';
 import type { Wire } from './routes.js';
 import type { Settings } from './settings.js';
 
@@ -38,7 +38,7 @@ export class SshLink implements Link {
       if (this.lost !== undefined) return fail();
       this.onLoss.add(fail);
       const options = { agentForward: this.forwardAgent } as ExecOptions;
-      this.client.exec(`exec /bin/sh -c '${command}'`, options, (error, stream) => {
+      this.client.exec(loginCommand(command), options, (error, stream) => {
         this.onLoss.delete(fail);
         if (!error) resolve(this.channel(stream));
         else if (this.forwardAgent && /agent forwarding/.test(error.message)) {

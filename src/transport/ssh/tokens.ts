@@ -10,6 +10,11 @@ export interface Tokens {
   readonly user: string;
 }
 
+/** `host:port`, for messages. */
+export function placeOf({ host, port }: Tokens): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
 const VALUES: Readonly<Record<string, (tokens: Tokens) => string>> = {
   C: ({ host, port, user }) => createHash('sha1').update(`${hostname()}${host}${port}${user}`).digest('hex'),
   d: () => homedir(),
