@@ -9,6 +9,8 @@ export const HOST_PATHS = {
   kubeadm_patches: '/var/lib/tsplay/kubeadm-patches',
   /** containerd's unit copies its config here as it starts. */
   loaded_config: '/run/tsplay/containerd.toml',
+  /** The proxy's variables. A unit's own Environment= would show a password to every user. */
+  containerd_proxy: '/etc/containerd/tsplay-proxy.env',
   containerd_socket: '/run/containerd/containerd.sock',
   /** sudo leaves /usr/local out of PATH on the RHEL family. */
   programs: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
@@ -16,6 +18,8 @@ export const HOST_PATHS = {
 
 export const CONTAINERD_CONFIG = '/etc/containerd/config.toml';
 export const CONTAINERD_UNIT = '/etc/systemd/system/containerd.service';
+/** Named so that it is read after those of others. */
+export const CONTAINERD_DROP_IN = `${CONTAINERD_UNIT}.d/zz-tsplay.conf`;
 export const CERTS_DIR = '/etc/containerd/certs.d';
 export const DROP_IN_DIR = '/etc/containerd/conf.d';
 export const ETCD_MANIFEST = '/etc/kubernetes/manifests/etcd.yaml';

@@ -1,6 +1,6 @@
 import { etcdModules } from './etcd/index.js';
 import { artifactsForSite, artifactsMissing, artifactsVerify, artifactsWanted } from './modules/artifacts.js';
-import { containerdPull, containerdWait } from './modules/containerd.js';
+import { containerdPull, containerdVerify, containerdWait } from './modules/containerd.js';
 import { nodeDrain } from './modules/drain.js';
 import { nodeObserve } from './modules/observe.js';
 import { clusterDifferences, clusterSettings, nodePreflight } from './modules/preflight.js';
@@ -14,7 +14,7 @@ export const clusterExtension = {
   modules: [
     ...[clusterAsk, clusterStatus, nodeObserve, clusterSettings, nodePreflight, clusterDifferences],
     ...[artifactsWanted, artifactsMissing, artifactsVerify, artifactsForSite],
-    ...[runtimeChanges, containerdWait, containerdPull],
+    ...[runtimeChanges, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],
     ...etcdModules,
   ],

@@ -36,6 +36,13 @@ export function holdsSecret(name: string, value: Value): boolean {
   return isText && isSecretName(name) && !/^~?\/[\w.-]+\/[\w./-]+$/.test(String(value));
 }
 
+/** The password in `scheme://name:password@host`. */
+export const URL_PASSWORD = /(?<=:\/\/[^\s/:@"']{0,256}:)[^\s/"]{1,1024}(?=@)/g;
+
+export function passwordsInUrls(text: string): string[] {
+  return (text.includes('://') && text.match(URL_PASSWORD)) || [];
+}
+
 /** The texts that must not be shown, and the one place that hides them. */
 export class Secrets {
   private readonly texts = new Set<string>();
@@ -62,6 +69,7 @@ export class Secrets {
   /** Adds a variable's value if its name says that it is a secret, and likewise for each key inside it. */
   addNamed(name: string, value: Value): void {
     if (holdsSecret(name, value)) this.add(String(value));
+    else if (typeof value === 'string') for (const password of passwordsInUrls(value)) this.add(password);
     else if ((Array.isArray(value) || isDict(value)) && !this.searched.has(value)) {
       this.searched.add(value);
       if (Array.isArray(value)) for (const item of value) this.addNamed(name, item);

@@ -235,12 +235,15 @@ describe('conf.d', () => {
   };
 
   test('is imported under 2.x', () => {
-    const plan = planMember({ containerd_version: '2.1.4' }, hostOf('worker', { dropIns: dropIns(files) }));
+    const plan = planMember(
+      { containerd_version: '2.1.4' },
+      hostOf('worker', { configs: (out) => out + dropIns(files) }),
+    );
     expect([config(plan).imports, plan.warnings.node]).toEqual([['/etc/containerd/conf.d/*.toml'], []]);
   });
 
   test('is imported under 1.x but for a file that would replace the CRI section, which is named', () => {
-    const plan = planMember({}, hostOf('worker', { dropIns: dropIns({ ...files, broken: '[' }) }));
+    const plan = planMember({}, hostOf('worker', { configs: (out) => out + dropIns({ ...files, broken: '[' }) }));
     expect(config(plan).imports).toEqual(['/etc/containerd/conf.d/metrics.*toml']);
     expect(plan.warnings.node).toEqual([
       expect.stringMatching(/gpu.toml is not imported.*replace/),
@@ -256,8 +259,7 @@ describe('what a member runs with', () => {
       .replace('snapshotter = "overlayfs"', 'snapshotter = "zfs"')
       .replace('SystemdCgroup = true', 'SystemdCgroup = false')
       .replace('"/opt/cni/bin"', '"/usr/lib/cni"');
-  const settings = (vars: Dict, changes = {}) =>
-    planMember(vars, hostOf('worker', { dump: tuned, ...changes })).steps.containerd?.settings;
+  const settings = (vars: Dict) => planMember(vars, hostOf('worker', { dump: tuned })).steps.containerd?.settings;
 
   test('is kept', () => {
     expect(settings({})).toMatchObject({
@@ -266,12 +268,6 @@ describe('what a member runs with', () => {
       cgroup_driver: 'cgroupfs',
       cni_bin_dir: '/usr/lib/cni',
     });
-  });
-
-  test("is taken from the process before its file, and from the inventory, by Kubespray's name too, before both", () => {
-    const seen = { openRoot: '/mnt/running\n', container: '  "cgroupsPath": "kubepods.slice:cri-containerd:abc",\n' };
-    expect(settings({}, seen)).toMatchObject({ root: '/mnt/running', cgroup_driver: 'systemd' });
-    expect(settings({ containerd_storage_dir: '/declared' }, seen)).toMatchObject({ root: '/declared' });
   });
 
   test('is not kept on a new node that came with containerd', () => {
@@ -292,16 +288,6 @@ describe('what a member runs with', () => {
     expect(planMember({ runc_version: '1.1.5' }, broken)).toMatchObject({
       refusals: [],
       steps: { containerd: { runc: { install: true } } },
-    });
-  });
-
-  test("is someone else's on a member that was made by hand, and is backed up", () => {
-    const plan = planFor({ hosts: { node1: hostOf('hand-made') }, cluster: clusterOf('one-node') });
-    expect(plan.changes()).toMatchObject({
-      needed: true,
-      batch: 1,
-      foreign: expect.arrayContaining([CONFIG]),
-      undeclared: [],
     });
   });
 });

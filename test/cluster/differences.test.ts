@@ -56,6 +56,10 @@ describe('every setting that a host holds shows when it is declared otherwise', 
   const IN_FILES: Record<string, [typeof planMember, Value]> = {
     registries: [planMember, []],
     containerd_extra_config: [planMember, 'oom_score = 1'],
+    container_runtimes: [planMember, { runsc: { runtime_type: 'io.containerd.runsc.v1' } }],
+    containerd_default_runtime: [planMember, 'runsc'],
+    node_http_proxy: [planMember, 'http://192.0.2.9:3128'],
+    node_https_proxy: [server, 'http://192.0.2.9:3128'],
     k3s_server_config: [server, { debug: true }],
   };
 
@@ -103,7 +107,15 @@ describe('every setting that a host holds shows when it is declared otherwise', 
     const held = Object.entries(TABLE).filter(([name, { observed }]) => observed && !(name in etcdSettings.settings));
     const uncompared = held.filter(([, { observed }]) => observed === NOT_COMPARED).map(([name]) => name);
     // Membership refuses another distribution, and the cluster itself compares a manifest.
-    const elsewhere = ['kubernetes_distribution', 'pod_network_manifest', 'k3s_agent_config', 'node_name', 'node_ip'];
+    // The list of what a proxy leaves out has a test beside the proxy's.
+    const elsewhere = [
+      'node_no_proxy',
+      'kubernetes_distribution',
+      'pod_network_manifest',
+      'k3s_agent_config',
+      'node_name',
+      'node_ip',
+    ];
     expect(held.map(([name]) => name).sort()).toEqual(
       [...Object.keys({ ...APPLIED, ...WARNED, ...IN_FILES }), ...elsewhere, ...uncompared].sort(),
     );

@@ -147,6 +147,8 @@ export interface PodOptions {
   /** Always pulled, so a pod that starts proves that the registry can be reached. */
   image?: string;
   command?: string[];
+  /** The name of a RuntimeClass. */
+  runtime?: string;
 }
 
 export interface Pod {
@@ -161,9 +163,10 @@ export interface Pod {
   };
 }
 
-export async function createPod(lab: Lab, { name, node, image, command }: PodOptions): Promise<void> {
+export async function createPod(lab: Lab, { name, node, image, command, runtime }: PodOptions): Promise<void> {
   const spec = {
     nodeName: node,
+    runtimeClassName: runtime,
     automountServiceAccountToken: false,
     terminationGracePeriodSeconds: 0,
     containers: [{ name, image: image ?? `${REGISTRIES.main}/busybox:1`, imagePullPolicy: 'Always', command }],

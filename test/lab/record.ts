@@ -16,6 +16,7 @@ import { ADD_NODE, declare, twoNodeCluster } from './nodes.js';
 import { applyRelease } from './release.js';
 import { standInHosts, standInVars } from './stand-in.js';
 import { checkout } from './tsplay.js';
+import { tunedMember } from './tuned.js';
 
 const FOLDER = join(checkout, 'test/cluster/recorded');
 const FACTS =
@@ -88,6 +89,9 @@ const SUBJECTS: Record<string, () => Promise<void>> = {
       await lab.controlPlane.stop();
       save('api-down', await askCluster(contextOf(lab.guest('node1')), kubeadm, 5));
     });
+  },
+  async tuned() {
+    await within(await Lab.start({ snapshot: tunedMember }), (lab) => recordHost('tuned', lab.guest('node1')));
   },
   async released() {
     const newer = await newerRelease('containerd', 'forky');

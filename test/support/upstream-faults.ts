@@ -28,7 +28,7 @@ export const configureOsOnMembers: Edits = {
 export const configInsideVersionGate: Edits = {
   [CONTAINERD]: (text) =>
     text.replace(
-      /^( *)- name: Write (?:the registries' files|config\.toml)\n/gm,
+      /^( *)- name: Write (?:the registries' files|the config)\n/gm,
       '$&$1  when: node_plan.containerd.install\n',
     ),
 };

@@ -1,5 +1,6 @@
 - name: Install the required packages
   id: packages
+  environment: "{{ node_plan.os.environment }}"
   block:
     - name: See whether a package is missing
       package: { name: "{{ node_plan.os.packages }}", state: present }

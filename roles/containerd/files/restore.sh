@@ -18,7 +18,7 @@ done <"$ROLLBACK/paths"
 systemctl daemon-reload
 pid=$(systemctl show containerd --property MainPID --value)
 if [ "$pid" = 0 ] || [ "$pid" != "$(cat "$ROLLBACK/pid")" ]; then
-  # Only tsplay's own unit writes this again.
+  # Only tsplay's unit or drop-in writes this again.
   rm -f "$LOADED_CONFIG"
   systemctl reset-failed containerd
   systemctl restart containerd

@@ -14,12 +14,14 @@
       skip_reason: nothing is to be written
 
     - name: Create the directories
-      file: { path: "{{ item }}", state: directory, mode: "0755" }
+      file: { path: "{{ item }}", state: directory }
       loop: [/etc/containerd, /etc/containerd/certs.d]
+      when: runtime_changes.needed or not node_plan.containerd.shares_config
+      skip_reason: nothing is to be written
 
     - name: Create a directory for each registry
-      file: { path: "/etc/containerd/certs.d/{{ item }}", state: directory, mode: "0755" }
-      loop: "{{ node_plan.containerd.registries.hosts }}"
+      file: { path: "{{ item }}", state: directory }
+      loop: "{{ node_plan.containerd.registries.folders }}"
 
     - name: Write the registries' files
       import_tasks: registries.yaml
@@ -27,31 +29,15 @@
     - name: Install the binaries
       import_tasks: install.yaml
 
-    - name: Write config.toml
-      template:
-        src: config.toml.hbs
-        dest: /etc/containerd/config.toml
-        mode: "0600"
-        validate: "{{ quote node_plan.containerd.binary }} --config %s config dump"
-        backup: '{{ contains runtime_changes.foreign "/etc/containerd/config.toml" }}'
-      register: containerd_config
-      notify: Restart containerd
+    - name: Write the config
+      import_tasks: config.yaml
 
-    - name: Say where the old config.toml is
-      warn:
-        msg: >-
-          tsplay did not write the config.toml that it replaced, and has kept it as {{ containerd_config.backup_file }}.
-          Put any setting of it that you still need in containerd_extra_config.
-      when: containerd_config.backup_file is defined
-      skip_reason: no config.toml of someone else's was replaced
-
-    - name: Write the unit
-      template: { src: containerd.service.hbs, dest: /etc/systemd/system/containerd.service, mode: "0644" }
-      notify: Restart containerd
+    - name: Write the unit's files
+      import_tasks: unit.yaml
 
     - name: Compare the running process with its files
       debug:
-        msg: containerd is not running the binary, unit or config that is on disk
+        msg: containerd is not running the binary, unit, proxy or config that is on disk
       when: node_plan.containerd.outdated
       skip_reason: no outdated process is running
       changed_when: true
@@ -68,9 +54,15 @@
     - name: Wait until containerd is healthy
       containerd_wait:
         version: "{{ node_plan.containerd.version }}"
+        config: "{{ node_plan.containerd.config_path }}"
         timeout: "{{ node_plan.settings.containerd_health_timeout }}"
       when: (runtime_changes.needed or not node_plan.containerd.healthy) and not ansible_check_mode
       skip_reason: "{{#if ansible_check_mode}}this is a check{{else}}it was healthy, and nothing was written{{/if}}"
+
+    - name: Check that containerd runs with what is declared
+      containerd_verify:
+      when: runtime_changes.needed and not ansible_check_mode
+      skip_reason: nothing was written
 
     - name: Pull the images that prove the registries' settings
       containerd_pull: { image: "{{ item }}", timeout: "{{ node_plan.settings.containerd_health_timeout }}" }

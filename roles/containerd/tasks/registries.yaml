@@ -27,6 +27,11 @@
   loop: "{{ node_plan.containerd.registries.hosts }}"
   notify: Note the change to certs.d
 
+- name: Set the declared keys in someone else's hosts.toml
+  template: { src: shared.hbs, dest: "{{ item }}", follow: true, mode: "0600", backup: "{{ contains node_plan.containerd.backups item }}" }
+  loop: "{{ node_plan.containerd.registries.shared }}"
+  notify: Note the change to certs.d
+
 - name: Remove what tsplay wrote and is no longer declared
   file: { path: "{{ item }}", state: absent }
   loop: "{{ runtime_changes.undeclared }}"

@@ -1,3 +1,4 @@
+containerd_drop_in: /etc/systemd/system/containerd.service.d/zz-tsplay.conf
 containerd_environment:
   PATH: "{{ node_paths.programs }}"
   ROLLBACK: "{{ node_paths.containerd_rollback }}"

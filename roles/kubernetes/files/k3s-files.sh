@@ -2,7 +2,7 @@
 # Looks after the files that tsplay keeps in CONFIG_DIR: k3s-files.sh save | pull | restore
 set -eu
 cd "$CONFIG_DIR"
-paths='config.yaml.d/50-tsplay.yaml registries.yaml tsplay-certs'
+paths='config.yaml.d/50-tsplay.yaml registries.yaml tsplay-certs tsplay-proxy.env'
 
 case $1 in
 save) # What a cut-off run saved is the last state known to work, so it stays.

@@ -1,18 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineModule, TaskFailure } from '../../modules/module.js';
 import { sh } from '../../transport/script.js';
+import { runs, withoutEffect } from '../containerd/judge.js';
 import { CONTAINERD_CONFIG, HOST_PATHS } from '../host-paths.js';
 import { ask } from '../observe/answers.js';
-import { PROCESS_QUESTIONS, type Process, readProcess } from '../observe/containerd.js';
+import {
+  CONTAINERD_QUESTIONS,
+  PROCESS_QUESTIONS,
+  type Process,
+  readContainerd,
+  readProcess,
+} from '../observe/containerd.js';
+import { currentPlan } from './current-plan.js';
 
 /** CRI can still bring the process down while it recovers its state. */
 const SETTLE_MS = 2000;
 
 /** What is wrong with a process that will not get better by waiting. */
-export function lastingFault({ cri, config, version }: Process, wanted: string | undefined): string | undefined {
+export function lastingFault(
+  { cri, config, version }: Process,
+  wanted: string | undefined,
+  path: string = CONTAINERD_CONFIG,
+): string | undefined {
   if (cri === 'failed') return 'containerd started, but its CRI plugin did not load';
   if (cri !== 'serving' || wanted === undefined) return undefined;
-  if (config !== CONTAINERD_CONFIG) return `a drop-in makes containerd read ${config}: see "systemctl cat containerd"`;
+  if (config !== path) return `a drop-in makes containerd read ${config}: see "systemctl cat containerd"`;
   return version === wanted ? undefined : `containerd should be ${wanted}, but what runs is ${version}`;
 }
 
@@ -21,15 +33,16 @@ export const containerdWait = defineModule({
   description: 'Waits until containerd serves CRI and stays up.',
   example: 'containerd_wait: { version: 2.3.4, timeout: 90 }',
   args: {
-    version: { type: 'str', description: "The version that must run, with tsplay's config." },
+    version: { type: 'str', description: 'The version that must run.' },
+    config: { type: 'str', description: 'The config that it must read, if that is not config.toml.' },
     timeout: { type: 'int', required: true, description: 'In seconds.' },
   },
   volatile: true,
-  async plan({ version, timeout }, context) {
+  async plan({ version, config, timeout }, context) {
     const deadline = Date.now() + timeout * 1000;
     for (let serving: number | undefined; ; ) {
       const process = readProcess(await ask(context, PROCESS_QUESTIONS));
-      const fault = process?.version ? lastingFault(process, version) : undefined;
+      const fault = process?.version ? lastingFault(process, version, config) : undefined;
       if (fault) throw new TaskFailure(fault);
       const pid = process?.cri === 'serving' ? process.pid : undefined;
       if (pid !== undefined && pid === serving) return { result: { version: process?.version } };
@@ -38,6 +51,22 @@ export const containerdWait = defineModule({
       serving = pid;
       await sleep(pid === undefined ? 1000 : SETTLE_MS, undefined, { signal: context.signal });
     }
+  },
+});
+
+export const containerdVerify = defineModule({
+  name: 'containerd_verify',
+  description: 'Fails if containerd ignores a declared key of its config, or an import overrides one.',
+  example: 'containerd_verify:',
+  args: {},
+  control: true,
+  async plan(_, context) {
+    const { wishes } = currentPlan(context);
+    const found = readContainerd(await ask(context, CONTAINERD_QUESTIONS));
+    if (found.configFailure) throw new TaskFailure(`containerd cannot read its config: ${found.configFailure}`);
+    const faults = wishes.filter((wish) => !runs(wish, found)).map((wish) => withoutEffect(wish, found));
+    if (faults.length > 0) throw new TaskFailure(faults.join('\n'));
+    return { result: {} };
   },
 });
 

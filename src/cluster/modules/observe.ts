@@ -5,6 +5,7 @@ import { setup } from '../../modules/system/setup.js';
 import { Derived } from '../../vars/deferred.js';
 import type { Layer } from '../../vars/layer.js';
 import { valueLayer } from '../../vars/resolve.js';
+import { secretsIn } from '../containerd/secrets.js';
 import { askHost, readHost } from '../observe/host.js';
 import { membership } from '../plan/membership.js';
 import type { Observed } from '../plan/model.js';
@@ -43,6 +44,7 @@ export const nodeObserve = defineModule({
     controller.setFacts(answers.facts);
     const { node_name: name, node_ip: address } = readSettings(identitySettings, scope);
     const host = readHost(answers, distribution);
+    for (const secret of host.containerd ? secretsIn(host.containerd) : []) controller.loader.secrets.add(secret);
     const self = hostOf(context);
     const found = membership(
       { host: self, name, address, isControlPlane: hostsIn(scope, 'kube_control_plane').includes(self) },

@@ -22,12 +22,14 @@ export interface Cluster {
   readonly kubelet: Dict;
   /** The subnet of the built-in pod network, if the cluster runs it. */
   readonly podNetwork: string;
+  /** That of the host's containerd. Empty if it does not say. */
+  readonly sandboxImage: string;
   readonly nodes: readonly NodeRecord[];
   /** Seconds that the host's clock is ahead of the controller's. */
   readonly clockOffset: number;
 }
 
-type Question = 'user' | 'files' | 'program' | 'kubeconfig' | 'version' | 'settings' | 'nodes' | 'clock';
+type Question = 'user' | 'files' | 'program' | 'kubeconfig' | 'version' | 'settings' | 'nodes' | 'sandbox' | 'clock';
 
 export interface ClusterAnswers {
   readonly answers: Answers<Question>;
@@ -51,6 +53,7 @@ export async function askCluster(host: Asker, distribution: Distribution, timeou
     version: sh`${get('--raw', '/version')} && up=yes`,
     settings: sh`[ "$up" ] && ${get('configmap', '--namespace=kube-system', ...maps, '--ignore-not-found', '--output=json')}`,
     nodes: sh`[ "$up" ] && ${get('nodes', `--output=jsonpath=${NODE_COLUMNS}`)}`,
+    sandbox: sh`[ "$up" ] && containerd config dump | grep -E '^ *sandbox(_image)? = '`,
     clock: sh`date +%s`,
   });
   return { answers, answeredAt: Math.floor(Date.now() / 1000) };
@@ -100,6 +103,7 @@ export function readCluster(
     configuration: mappingIn(textAt(settings, 'ClusterConfiguration'), 'the ConfigMap kubeadm-config'),
     kubelet: mappingIn(textAt(settings, 'kubelet'), 'the ConfigMap kubelet-config'),
     podNetwork: textAt(settings, 'builtinPodSubnet'),
+    sandboxImage: distribution.steps === 'kubeadm' ? (/= ["'](.+)["']/.exec(answers.sandbox.out)?.[1] ?? '') : '',
     nodes,
     clockOffset: parsed("the host's clock", 'a number', () => Number(answers.clock.out) || undefined) - answeredAt,
   };

@@ -60,7 +60,7 @@ export async function askHost(
   const others = otherDistributions(distribution).map((other) => other.kubelet_kubeconfig);
   const { join_marker, upgrade_marker, containerd_rollback, k3s_rollback, kubeadm_patches } = HOST_PATHS;
   const joinedWith: Script = steps === 'kubeadm' ? sh`${kubeadm_patches}/*.json` : sh`${config_dir}/config.yaml`;
-  const k3sFiles = sh`${config_dir}/config.yaml.d/50-tsplay.yaml ${config_dir}/registries.yaml ${config_dir}/tsplay-certs/*`;
+  const k3sFiles = sh`${config_dir}/config.yaml.d/50-tsplay.yaml ${config_dir}/registries.yaml ${config_dir}/tsplay-certs/* ${config_dir}/tsplay-proxy.env`;
   const questions = {
     user: sh`id -u`,
     files: existing([

@@ -15,6 +15,8 @@ export interface Machine {
   /** Null if the host has no program to list them. */
   readonly addresses: readonly string[] | null;
   readonly defaultAddress: string;
+  /** The IPv4 subnets that it reaches with no gateway. */
+  readonly networks: readonly string[];
   /** Its clock in seconds, and the controller's before and after it was read. */
   readonly clock: { readonly read: number; readonly between: readonly [number, number] };
   readonly swapInUse: boolean;
@@ -28,9 +30,11 @@ export interface Machine {
   readonly hostsTemplates: string[];
 }
 
-export type MachineQuestion = 'cgroupV2' | 'glibc' | 'crictl' | 'bridgeModule' | 'cloudInit' | 'hostsTemplates';
+export type MachineQuestion =
+  'routes' | 'cgroupV2' | 'glibc' | 'crictl' | 'bridgeModule' | 'cloudInit' | 'hostsTemplates';
 
 export const MACHINE_QUESTIONS: Record<MachineQuestion, Script> = {
+  routes: sh`awk '$3 == "00000000" && $8 != "FFFFFFFF" && $8 != "00000000" { print $2, $8 }' /proc/net/route`,
   cgroupV2: sh`[ -e /sys/fs/cgroup/cgroup.controllers ]`,
   glibc: sh`getconf GNU_LIBC_VERSION`,
   crictl: sh`command -v crictl`,
@@ -61,6 +65,7 @@ export function readMachine(
     systemd: fact('service_mgr') === 'systemd',
     addresses: lists[0] === undefined ? null : lists.flatMap((list) => list ?? []).map(String),
     defaultAddress: fact('default_ipv4', 'address') || fact('default_ipv6', 'address'),
+    networks: networksIn(answers.routes.out),
     clock: {
       read: parsed("the host's clock", 'a number', () => Number(fact('date_time', 'epoch')) || undefined),
       between,
@@ -73,6 +78,14 @@ export function readMachine(
     cloudInit: answers.cloudInit.rc === 0,
     hostsTemplates: linesOf(answers.hostsTemplates, "cloud-init's templates"),
   };
+}
+
+/** The kernel prints an address and a mask in hexadecimal, last byte first. */
+function networksIn(routes: string): string[] {
+  return [...routes.matchAll(/^(\w{8}) (\w{8})$/gm)].map(([, address = '', mask = '']) => {
+    const bits = Number.parseInt(mask, 16).toString(2).replaceAll('0', '').length;
+    return `${[...Buffer.from(address, 'hex')].reverse().join('.')}/${bits}`;
+  });
 }
 
 /** What only a new node is asked, since a busy member has thousands of sockets. */

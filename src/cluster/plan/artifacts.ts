@@ -1,6 +1,8 @@
 import { basename, join } from 'node:path';
+import { CRI_1X } from '../containerd/keys.js';
+import { tomlIn } from '../containerd/toml.js';
 import type { Distribution } from '../distributions.js';
-import { CRI_1X, pluginsIn } from '../observe/containerd.js';
+import { valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore, versionOf } from '../version.js';
 import { withRevision } from './model.js';
@@ -91,7 +93,8 @@ export function defaultContainerd(
   // Kubernetes 1.36 no longer supports containerd 1.x.
   if (!isBefore(kubernetes, '1.36')) return { version: CONTAINERD_LTS };
   if (isBefore(kubernetes, '1.30')) return old(`containerd 2.x is not tested with Kubernetes ${kubernetes}`);
-  if (pluginsIn(containerd_extra_config)?.includes(CRI_1X)) return old('containerd_extra_config is written for 1.x');
+  if (valueAt(tomlIn(containerd_extra_config), 'plugins', CRI_1X))
+    return old('containerd_extra_config is written for 1.x');
   if (!canGet(CONTAINERD_LTS) && canGet(CONTAINERD_1X)) return old(`artifact_dir has no containerd ${CONTAINERD_LTS}`);
   return { version: CONTAINERD_LTS };
 }

@@ -1,11 +1,16 @@
 import { dirname } from 'node:path';
-import { CONTAINERD_CONFIG, CONTAINERD_UNIT, DROP_IN_DIR, HOST_PATHS } from '../host-paths.js';
-import { type Containerd, type ContainerdSettings, CRI_1X, type Program } from '../observe/containerd.js';
-import { textAt } from '../observe/documents.js';
+import { planUnit, type UnitPlan } from '../containerd/unit.js';
+import { KEPT, type Wish } from '../containerd/wishes.js';
+import { CONTAINERD_CONFIG, CONTAINERD_DROP_IN, CONTAINERD_UNIT, HOST_PATHS } from '../host-paths.js';
+import type { Containerd, ContainerdSettings, Program } from '../observe/containerd.js';
 import { isBefore } from '../version.js';
 import { type Artifact, artifactPath, defaultContainerd, needsStaticContainerd, releases } from './artifacts.js';
-import { hiddenRegistries, planRegistries, type RegistriesPlan, registryFiles } from './certs-dir.js';
-import { type Difference, type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
+import { hiddenRegistries, planRegistries, type RegistriesPlan } from './certs-dir.js';
+import { planConfig } from './containerd-config.js';
+import { unknownOnMember } from './containerd-refusals.js';
+import { cgroupWarnings } from './containerd-settings.js';
+import { type Difference, type Refusal, releaseOf, type Situation } from './model.js';
+import { type ProxyPlan, planProxy } from './proxy.js';
 import type { Runtime, RuntimeFile } from './runtime-files.js';
 
 type Installable = {
@@ -21,6 +26,12 @@ export type ContainerdPlan = Installable & {
   /** The programs of a release. containerd itself comes last: until it is in place, the next run installs them all again. */
   readonly programs: string[];
   readonly runc: Installable;
+  /** The config that is to run, and whether it is someone else's, in which only the declared keys are set. */
+  readonly config_path: string;
+  readonly shares_config: boolean;
+  /** The new text of each such file, by path, and those of them that are backed up first. */
+  readonly shared_texts: Record<string, string>;
+  readonly backups: string[];
   /** The template for its version's format, and whether that format takes several folders of CNI plugins. */
   readonly config_template: string;
   readonly lists_cni_folders: boolean;
@@ -29,6 +40,8 @@ export type ContainerdPlan = Installable & {
   readonly imports: string[];
   readonly extra_config: string;
   readonly registries: RegistriesPlan;
+  readonly unit: UnitPlan;
+  readonly proxy: ProxyPlan;
   /** How the host was found. */
   readonly found: boolean;
   readonly outdated: boolean;
@@ -40,6 +53,7 @@ export interface PlannedContainerd {
   readonly files: RuntimeFile[];
   readonly runtime: Runtime;
   readonly artifacts: Artifact[];
+  readonly wishes: readonly Wish[];
   readonly differences: Difference[];
   readonly refusals: Refusal[];
   readonly warnings: string[];
@@ -47,7 +61,6 @@ export interface PlannedContainerd {
 
 const PROGRAMS = ['ctr', 'containerd-shim-runc-v2', 'containerd'];
 const INSTALLED = '/usr/local/bin/containerd';
-const KEPT = ['root', 'state', 'snapshotter', 'cgroup_driver', 'cni_bin_dir', 'cni_conf_dir'] as const;
 
 /** The version gate. It decides whether a binary is installed, and nothing else. */
 function gate(found: Program, declared: string, otherwise: string): { version: string; install: boolean } {
@@ -58,141 +71,117 @@ function gate(found: Program, declared: string, otherwise: string): { version: s
 export function planContainerd(situation: Situation, found: Containerd): PlannedContainerd {
   const { declared, host, membership } = situation;
   const { settings, artifactRoot } = declared;
-  const files = releases(settings, host.machine.arch);
+  const published = releases(settings, host.machine.arch);
   const archive = (version: string): Artifact =>
-    files.containerd(version, needsStaticContainerd(version, host.machine.glibc));
+    published.containerd(version, needsStaticContainerd(version, host.machine.glibc));
   const fallback = defaultContainerd(settings, releaseOf(situation), (version) =>
     declared.canGet(artifactPath(artifactRoot, archive(version))),
   );
-  const containerd = gate(found.program, settings.containerd_version, fallback.version);
+  const { version, install } = gate(found.program, settings.containerd_version, fallback.version);
   const runc = gate(found.runc, settings.runc_version, settings.runc_default_version);
-  const isOld = isBefore(containerd.version, '2.0');
-  const wanted = settingsOf(situation, found);
-  const { imports, leftOut } = importsOf(found, isOld);
-  const { process } = found;
+  const binary = install ? INSTALLED : (found.program?.path ?? INSTALLED);
+  const config = planConfig(situation, found, version);
+  const { wanted, texts, wishes } = config;
+  const registries = planRegistries(declared.registries, config.hosts);
+  const unit = planUnit(found, binary, config.path);
+  const { process, environment } = found;
+  const proxy = planProxy(situation, environment, found.texts.get(HOST_PATHS.containerd_proxy));
+  const hasProxy = proxy.lines.length > 0;
+  // Someone else's edit that waits for a restart is theirs to time, unless a declared key may hang on it.
+  const matters = !config.isShared || wishes.length > 0 || process?.version !== version;
+  const outdated = process !== null && ((found.outdated && matters) || proxy.stale);
+  const file = (path: string, template: string, mode: string): RuntimeFile => ({
+    path,
+    template,
+    mode,
+    vars: { item: path },
+  });
+  // Someone else's unit gets the drop-in with the first restart that is due anyway.
+  const needsDropIn =
+    found.files.has(CONTAINERD_DROP_IN) || hasProxy || unit.command.length > 0 || outdated || config.path in texts;
+  const dropIn = { ...file(CONTAINERD_DROP_IN, 'drop-in.conf.hbs', '644'), only_with_others: !needsDropIn };
   return {
     plan: {
-      ...containerd,
-      file: artifactPath(artifactRoot, archive(containerd.version)),
-      binary: containerd.install ? INSTALLED : (found.program?.path ?? INSTALLED),
+      version,
+      install,
+      file: artifactPath(artifactRoot, archive(version)),
+      binary,
       programs: PROGRAMS,
-      runc: { ...runc, file: artifactPath(artifactRoot, files.runc(runc.version)) },
-      config_template: isOld ? 'config-1.x.toml.hbs' : 'config-2.x.toml.hbs',
-      lists_cni_folders: !isBefore(containerd.version, '2.1'),
+      runc: { ...runc, file: artifactPath(artifactRoot, published.runc(runc.version)) },
+      config_path: config.path,
+      shares_config: config.isShared,
+      shared_texts: texts,
+      backups: config.backups,
+      config_template: isBefore(version, '2.0') ? 'config-1.x.toml.hbs' : 'config-2.x.toml.hbs',
+      lists_cni_folders: !isBefore(version, '2.1'),
       settings: wanted,
       systemd_cgroup: wanted.cgroup_driver === 'systemd',
-      imports,
-      extra_config: settings.containerd_extra_config,
-      registries: planRegistries(declared.registries),
+      imports: config.own?.patterns ?? [],
+      extra_config: config.own?.extra ?? '',
+      registries: registries.plan,
+      unit,
+      proxy,
       found: Boolean(found.program?.version),
-      outdated: found.outdated,
-      healthy:
-        process?.cri === 'serving' && process.config === CONTAINERD_CONFIG && process.version === containerd.version,
+      outdated,
+      healthy: process?.cri === 'serving' && process.config === config.path && process.version === version,
     },
     files: [
-      { path: CONTAINERD_CONFIG, template: 'config.toml.hbs', mode: '600', vars: {} },
-      { path: CONTAINERD_UNIT, template: 'containerd.service.hbs', mode: '644', vars: {} },
-      ...registryFiles(declared.registries),
+      ...(config.isShared ? [] : [file(CONTAINERD_CONFIG, 'config.toml.hbs', '600')]),
+      ...Object.keys(texts).map((path) => file(path, 'shared.hbs', '600')),
+      ...(unit.own ? [file(CONTAINERD_UNIT, 'containerd.service.hbs', '644')] : []),
+      ...(hasProxy ||
+      (!unit.own && (needsDropIn || install || !config.isShared || settings.containerd_restart_on_cert_change))
+        ? [dropIn]
+        : []),
+      ...(hasProxy ? [file(HOST_PATHS.containerd_proxy, 'proxy.env.hbs', '600')] : []),
+      ...registries.files,
     ],
     runtime: {
-      found: found.files,
+      // A config of tsplay's that the unit does not read is not in the way.
+      found: new Map([...found.files].filter(([path]) => path !== CONTAINERD_CONFIG || path === config.path)),
       programs: [
-        ...(containerd.install ? PROGRAMS.map((name) => `${dirname(INSTALLED)}/${name}`) : []),
+        ...(install ? PROGRAMS.map((name) => `${dirname(INSTALLED)}/${name}`) : []),
         ...(runc.install ? ['/usr/local/sbin/runc'] : []),
       ],
-      unsettled: found.outdated || host.files.has(HOST_PATHS.containerd_rollback),
+      unsettled: outdated || host.files.has(HOST_PATHS.containerd_rollback),
       batch: membership.member ? settings.containerd_restart_batch : 0,
     },
-    artifacts: [
-      ...(containerd.install ? [archive(containerd.version)] : []),
-      ...(runc.install ? [files.runc(runc.version)] : []),
-    ],
-    differences: membership.member ? differencesOf(found, wanted, containerd.version, runc.version) : [],
+    artifacts: [...(install ? [archive(version)] : []), ...(runc.install ? [published.runc(runc.version)] : [])],
+    wishes,
+    differences: membership.member
+      ? [...differencesOf(found, situation, version, runc.version), ...config.differences]
+      : [],
     refusals: [
-      ...hiddenRegistries(declared.registries, found.files),
-      ...(membership.member ? unknownOnMember(situation, found) : []),
+      ...hiddenRegistries(config.hosts.own, found.files),
+      ...(membership.member ? unknownOnMember(situation, found, config.isShared) : []),
+      ...config.refusals,
     ],
     warnings: [
-      ...leftOut,
-      ...(containerd.install && !settings.containerd_version && fallback.whyOld
+      ...config.warnings,
+      ...cgroupWarnings(situation, wanted.cgroup_driver, version),
+      ...(install && !settings.containerd_version && fallback.whyOld
         ? [`Hosts with no containerd get ${fallback.version}, which no longer gets fixes, because ${fallback.whyOld}.`]
         : []),
     ],
   };
 }
 
-/** The inventory, else what a member runs with, since a change strands its pods, else the default. */
-function settingsOf(situation: Situation, found: Containerd): ContainerdSettings {
-  const {
-    declared: { settings },
-    cluster,
-    membership,
-  } = situation;
-  const release = releaseOf(situation);
-  const pause = isBefore(release, '1.31') ? '3.9' : isBefore(release, '1.34') ? '3.10' : '3.10.1';
-  const result: ContainerdSettings = {
-    root: '/var/lib/containerd',
-    state: '/run/containerd',
-    snapshotter: 'overlayfs',
-    cgroup_driver: textAt(cluster?.kubelet ?? settings.kubeadm_kubelet_configuration, 'cgroupDriver') || 'systemd',
-    cni_bin_dir: '/opt/cni/bin',
-    cni_conf_dir: '/etc/cni/net.d',
-    sandbox_image: settings.containerd_sandbox_image || `${settings.kubernetes_image_repository}/pause:${pause}`,
-  };
-  for (const key of KEPT)
-    result[key] = settings[`containerd_${key}`] || (membership.member && found.settings[key]) || result[key];
-  return result;
-}
-
-/** Under 1.x, an import that sets one key of the CRI plugin replaces all of its settings, the registries' among them. */
-function importsOf({ dropIns }: Containerd, isOld: boolean): { imports: string[]; leftOut: string[] } {
-  const objection = (plugins: readonly string[] | null): string | false =>
-    plugins === null
-      ? 'it is not TOML'
-      : isOld &&
-        plugins.some((name) => name === CRI_1X || name === 'cri') &&
-        'under containerd 1.x it would replace every setting of the CRI plugin. Put its settings in containerd_extra_config';
-  const leftOut = [...dropIns].flatMap(([path, plugins]) =>
-    objection(plugins) ? [`${path} is not imported: ${objection(plugins)}.`] : [],
-  );
-  const sound = [...dropIns].flatMap(([path, plugins]) => (objection(plugins) ? [] : [path]));
-  // A file that is named must exist, or containerd does not start. A pattern may match nothing.
-  const patterns =
-    isOld || leftOut.length > 0 ? sound.map((path) => path.replace(/toml$/, '*toml')) : [`${DROP_IN_DIR}/*.toml`];
-  return { imports: sound.length > 0 ? patterns : [], leftOut };
-}
-
-function differencesOf(found: Containerd, wanted: ContainerdSettings, version: string, runc: string): Difference[] {
+function differencesOf(
+  found: Containerd,
+  { declared: { settings } }: Situation,
+  version: string,
+  runc: string,
+): Difference[] {
   const pairs: [Difference['setting'], string, string | null | undefined][] = [
     ['containerd_version', version, found.process?.version],
     ['runc_version', runc, found.runc?.version],
-    ...[...KEPT, 'sandbox_image' as const].map((key): [Difference['setting'], string, string | undefined] => [
+    ...KEPT.map((key): [Difference['setting'], string, string | undefined] => [
       `containerd_${key}`,
-      wanted[key],
+      settings[`containerd_${key}`],
       found.settings[key],
     ]),
   ];
   return pairs
-    .filter(([, declared, running]) => declared !== running)
+    .filter(([, declared, running]) => declared && declared !== running)
     .map(([setting, declared, running]) => ({ setting, key: setting, of: 'node', declared, running: running || null }));
-}
-
-/** What cannot be read on a member is not guessed: a wrong guess would strand its pods. */
-function unknownOnMember(
-  { declared: { settings } }: Situation,
-  { program, runc, configFailure, settings: seen }: Containerd,
-): Refusal[] {
-  const broken = (found: Program, name: 'containerd' | 'runc'): Refusal[] =>
-    refuseIf(
-      found?.failure && !settings[`${name}_version`],
-      `${found?.path} does not run (${found?.failure}): repair it, or set ${name}_version to replace it`,
-    );
-  return [
-    ...broken(program, 'containerd'),
-    ...broken(runc, 'runc'),
-    ...refuseIf(
-      configFailure && !seen.root && !settings.containerd_root,
-      `containerd cannot read its config (${configFailure}), so where it keeps its data is unknown: repair ${CONTAINERD_CONFIG}, or set containerd_root to have it replaced`,
-    ),
-  ];
 }

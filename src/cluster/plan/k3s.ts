@@ -7,8 +7,9 @@ import { ANY_REGISTRY, PEM_KINDS, type Registry } from '../settings/registries.j
 import { type Artifact, artifactPath, releases } from './artifacts.js';
 import { isEmpty, withoutEmpty } from './merge.js';
 import { mirrorsOf } from './mirrors.js';
-import { releaseOf, type Situation } from './model.js';
+import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
 import { initialTaints } from './node-object.js';
+import { environmentLines, proxyVariables } from './proxy.js';
 import type { Runtime, RuntimeFile } from './runtime-files.js';
 
 export type K3sPlan = {
@@ -23,6 +24,9 @@ export type K3sPlan = {
   /** What every run brings in line, on members too. */
   readonly settings: Dict;
   readonly registries: Record<string, Registry & { name: string; endpoints: string[]; tls_files: Dict }>;
+  /** The lines of the proxy's file of variables. */
+  readonly proxy: string[];
+  readonly folders: string[];
   readonly files: (RuntimeFile & { secret: boolean })[];
 };
 
@@ -54,7 +58,7 @@ export function k3sClusterConfig({ declared: { settings }, distribution }: Situa
 export function planK3s(
   situation: Situation,
   found: Stamps,
-): { plan: K3sPlan; runtime: Runtime; artifacts: Artifact[] } {
+): { plan: K3sPlan; runtime: Runtime; artifacts: Artifact[]; refusals: Refusal[] } {
   const { declared, cluster, host, membership, distribution } = situation;
   const { settings, registries, isControlPlane } = declared;
   const { name, config_dir, data_dir } = distribution;
@@ -78,6 +82,9 @@ export function planK3s(
     vars,
     secret,
   });
+  const unit = isControlPlane ? name : `${name}-agent`;
+  const dropIns = `/etc/systemd/system/${unit}.service.d`;
+  const proxy = environmentLines(proxyVariables(situation));
   const described = (entry: Registry): K3sPlan['registries'][string] => ({
     ...entry,
     name: entry.host === ANY_REGISTRY ? '*' : entry.host,
@@ -87,8 +94,16 @@ export function planK3s(
     ],
     tls_files: Object.fromEntries(pemsOf(entry).map((kind) => [TLS_KEYS[kind], pemPath(entry.host, kind)])),
   });
+  const theirs = `${config_dir}/registries.yaml`;
   return {
     artifacts: [artifact],
+    refusals: refuseIf(
+      membership.member &&
+        registries.length > 0 &&
+        found.get(theirs)?.ours === false &&
+        !settings.containerd_discard.includes(theirs),
+      `${theirs} is someone else's, and would be replaced: declare all of its registries, and name it in containerd_discard`,
+    ),
     runtime: {
       found,
       programs: [],
@@ -98,7 +113,7 @@ export function planK3s(
     plan: {
       file: artifactPath(declared.artifactRoot, artifact),
       binary: `/usr/local/bin/${name}`,
-      unit: isControlPlane ? name : `${name}-agent`,
+      unit,
       token_file,
       token_command: isControlPlane
         ? ['cat', `${data_dir}/server/token`]
@@ -114,7 +129,16 @@ export function planK3s(
       }),
       settings: kept,
       registries: Object.fromEntries(registries.map((entry) => [entry.host, described(entry)])),
+      proxy,
+      folders: [`${config_dir}/config.yaml.d`, `${config_dir}/tsplay-certs`, ...(proxy.length > 0 ? [dropIns] : [])],
       files: [
+        // The drop-in does nothing without that file, so it stays when the proxy goes, and needs no rollback.
+        ...(proxy.length > 0
+          ? [
+              file(`${config_dir}/tsplay-proxy.env`, 'proxy.env.hbs', false),
+              { ...file(`${dropIns}/zz-tsplay.conf`, 'drop-in.conf.hbs', false), mode: '644' },
+            ]
+          : []),
         ...(isEmpty(kept) ? [] : [file(`${config_dir}/config.yaml.d/50-tsplay.yaml`, 'settings.yaml.hbs', false)]),
         ...(registries.length > 0 ? [file(`${config_dir}/registries.yaml`, 'registries.yaml.hbs', true)] : []),
         ...registries.flatMap((entry) =>

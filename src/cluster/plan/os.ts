@@ -1,11 +1,14 @@
 import type { Dict } from '../../document/value.js';
 import type { Situation } from './model.js';
+import { proxyVariables } from './proxy.js';
 
 export type OsPlan = {
   readonly due: boolean;
   readonly skip_reason: string;
   readonly uses_apt: boolean;
   readonly packages: string[];
+  /** The proxy, as package managers read it. */
+  readonly environment: Record<string, string>;
   readonly swap_in_use: boolean;
   readonly modules: string[];
   readonly sysctls: Dict;
@@ -26,11 +29,12 @@ const SYSCTLS = {
   'net.bridge.bridge-nf-call-ip6tables': 1,
 };
 
-export function planOs({
-  declared: { settings },
-  host: { machine },
-  membership: { member, name, address },
-}: Situation): OsPlan {
+export function planOs(situation: Situation): OsPlan {
+  const {
+    declared: { settings },
+    host: { machine },
+    membership: { member, name, address },
+  } = situation;
   // RHEL 10's cloud images leave it out. Without the kernel's version, dnf would take that of a newer kernel.
   const bridge =
     machine.osFamily === 'RedHat' && !machine.hasBridgeModule ? [`kernel-modules-extra-${machine.kernel}`] : [];
@@ -40,6 +44,9 @@ export function planOs({
     skip_reason: member ? `${name} is already a member of the cluster` : 'skip_configure_os is set',
     uses_apt: machine.osFamily === 'Debian',
     packages: [...new Set([...(PACKAGES[machine.osFamily] ?? []), ...bridge, ...settings.configure_os_extra_packages])],
+    environment: Object.fromEntries(
+      Object.entries(proxyVariables(situation)).map(([key, value]) => [key.toLowerCase(), value]),
+    ),
     swap_in_use: machine.swapInUse,
     modules: [...new Set(['overlay', 'br_netfilter', ...settings.configure_os_extra_modules])],
     sysctls: { ...SYSCTLS, ...settings.configure_os_extra_sysctls },

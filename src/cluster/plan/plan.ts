@@ -1,3 +1,4 @@
+import type { Wish } from '../containerd/wishes.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
@@ -60,6 +61,8 @@ export interface Plan {
   readonly refusals: string[];
   /** About the differences that the steps leave, for the whole cluster and for this node. */
   readonly warnings: { readonly cluster: string[]; readonly node: string[] };
+  /** The keys of containerd's config that the inventory declares. */
+  readonly wishes: readonly Wish[];
   readonly runtime: Runtime & { readonly files: readonly RuntimeFile[] };
 }
 
@@ -122,7 +125,7 @@ export function plan(situation: Situation): Plan {
       ...(containerd?.differences ?? []),
       ...node.differences,
     ],
-    refusals: notSkipped(situation, [...refusals(situation), ...(containerd?.refusals ?? [])]),
+    refusals: notSkipped(situation, [...refusals(situation), ...((k3s ?? containerd)?.refusals ?? [])]),
     warnings: {
       cluster: listed(
         'These settings take effect only when a cluster is created, and this one has others:',
@@ -139,6 +142,7 @@ export function plan(situation: Situation): Plan {
         ...(containerd?.warnings ?? []),
       ],
     },
+    wishes: containerd?.wishes ?? [],
     runtime: { ...((k3s ?? containerd)?.runtime ?? noRuntime), files: k3s?.plan.files ?? containerd?.files ?? [] },
   };
 }

@@ -117,7 +117,7 @@ export const CONTAINERD = {
   containerd_default_runtime: setting({
     shape: runtimeName,
     default: '',
-    shown: "a member's own, else `runc`",
+    shown: "`runc`, or what someone else's config says",
     description: 'The runtime of pods that name no RuntimeClass.',
     effect: RESTARTS_CONTAINERD,
     observed: IN_DUMP,

@@ -5,11 +5,15 @@ import { type Fault, flag, listOf, type Path, record, type TypeOf, text, textTha
 export const ANY_REGISTRY = '_default';
 export const DOCKER_HUB = { name: 'docker.io', server: 'registry-1.docker.io', oldName: 'index.docker.io' };
 
+const REGISTRY_HOST = /^(_default|([A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])(:[0-9]+)?)$/;
+
+export const isRegistryHost = (text: string): boolean => REGISTRY_HOST.test(text);
+
 export const registryEntry = record(
   {
     host: textThat(
       'a name or an address with an optional port, and no scheme or path (for http://, set plain_http)',
-      /^(_default|([A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])(:[0-9]+)?)$/,
+      REGISTRY_HOST,
       'registry.example.test:5000',
     ),
     ca: text,

@@ -1,7 +1,9 @@
 import type { Diff } from '../../modules/module.js';
-import { isSecretName, MASK } from '../../vars/secrets.js';
+import { isSecretName, MASK, URL_PASSWORD } from '../../vars/secrets.js';
 
 const SETTING = /^([\t #-]*(?:export )?["']?([\w.-]+)["']?[\t ]*[:=][\t ]*)(\S.*)$/;
+/** How containerd and Docker name a login, which is base64 or a token. Elsewhere `auth` may be a method's name. */
+const LOGIN = /^(auth|identitytoken|authorization) .{12}/i;
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY-----\r?\n)[\s\S]*?(?=-----END|$)/g;
 
 /**
@@ -19,7 +21,10 @@ export function maskDiff({ path, before, after }: Diff, mask: (text: string) => 
       .map((line) => {
         if (line === marker) return [MASK, keys];
         const [, head = '', name = '', value = ''] = SETTING.exec(line) ?? [];
-        return [isSecretName(name) && !/^(true|false|yes|no|""|'')$/i.test(value) ? head + MASK : mask(line), line];
+        const isSecret = isSecretName(name)
+          ? !/^(true|false|yes|no|""|'')$/i.test(value)
+          : LOGIN.test(`${name} ${value}`);
+        return [isSecret ? head + MASK : mask(line.includes('://') ? line.replace(URL_PASSWORD, MASK) : line), line];
       });
   };
   const old = hide(before);

@@ -3,7 +3,6 @@ import { existingCluster, runPod } from '../cluster.js';
 import { Lab } from '../lab.js';
 import {
   ADD_NODE,
-  CONFIG,
   containerdFiles,
   containerdStarts,
   declare,
@@ -28,15 +27,13 @@ describe('add-node', () => {
 
   test('a blank host joins, turns Ready and runs a pod from the private registry', async () => {
     const lines: string[] = [];
+    const member = await hostState(lab.guest('node1'));
     await lab.guest('node2').write(HOSTS_TEMPLATE, '## template:jinja\n127.0.1.1 {{fqdn}}\n');
     await blankHostJoins(lab, { onLine: (line) => lines.push(line) });
 
     const node = lab.guest('node2');
     expect(await node.sh('hostname; tail -n +2 /proc/swaps')).toBe('node2');
-    expect(await node.sh(`cat ${CONFIG}`)).toBe(await lab.guest('node1').sh(`cat ${CONFIG}`));
-    expect(await lab.guest('node1').sh(`head -n 1 ${CONFIG}.*~`), "the backup of node1's own config").toBe(
-      'version = 2',
-    );
+    expect(await hostState(lab.guest('node1')), 'the member, which does what is declared').toEqual(member);
     expect(await node.sh(`cat ${HOSTS_TEMPLATE}`)).toMatch(/\{\{fqdn\}\}.*\n10\.77\.0\.12 node2\n/s);
     expect(await joinTokens(lab)).toBe('');
     expect(await node.exists('/run/tsplay/kubeadm-join.yaml')).toBe(false);

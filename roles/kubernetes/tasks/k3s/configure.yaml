@@ -11,8 +11,8 @@
     k3s_is_at_risk: "{{ and node_is_member runtime_changes.needed (not ansible_check_mode) }}"
   block:
     - name: Create the directories
-      file: { path: "{{ cluster_distribution.config_dir }}/{{ item }}", state: directory }
-      loop: [config.yaml.d, tsplay-certs]
+      file: { path: "{{ item }}", state: directory }
+      loop: "{{ node_plan.k3s.folders }}"
 
     - name: Keep the files for a rollback
       script: k3s-files.sh save
@@ -23,7 +23,7 @@
       template:
         src: "{{ item.template }}"
         dest: "{{ item.path }}"
-        mode: "0600"
+        mode: "0{{ item.mode }}"
         backup: "{{ contains runtime_changes.foreign item.path }}"
       vars: { pem: "{{ item.vars.pem }}" }
       loop: "{{ node_plan.k3s.files }}"
