@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSy
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { startTsplay } from '../support/cli.js';
+import { runAndBreak, WAYS } from '../support/break.js';
 import { proxyHost } from '../support/proxy.js';
 import { remoteProject } from '../support/remote.js';
 import { filesOf, isStale, mustRestart, playShapes, servicesOf } from '../support/services.js';
@@ -20,7 +20,7 @@ afterAll(() => Promise.all([proxy.stop(), sshd.stop()]));
 const cut = fc.record({
   /** How far through the round trips of a whole run. */
   percent: fc.integer({ min: 10, max: 99 }),
-  way: fc.constantFrom('kill', 'kill in flight', 'request', 'half', 'answer'),
+  way: fc.constantFrom(...WAYS),
   /** A run with these tags comes between the cut and the next whole run. */
   between: fc.constantFrom(undefined, 'red', 'idle'),
 });
@@ -100,27 +100,14 @@ function siteOf(shapes, converged) {
     expectSafe();
   }
 
-  async function runAndBreak(trip, way) {
-    if (way.startsWith('kill')) {
-      const { child, done } = startTsplay(['run', 'play.yaml'], { cwd: dir });
-      proxy.onRoundTrip = (count) => {
-        if (count !== trip) return;
-        child.kill('SIGKILL');
-        if (way === 'kill') proxy.cut();
-      };
-      await done;
-      proxy.onRoundTrip = undefined;
-    } else {
-      proxy.cutAt(trip, way);
-      await play();
-      proxy.cutAt(Number.POSITIVE_INFINITY);
-    }
+  async function runBroken(trip, way) {
+    await runAndBreak({ dir, play }, proxy, trip, way);
     // The lock is free only once the broken run's scripts have ended, so the hosts are then at rest.
     expect((await play({ playbook: join(dir, 'lock.yaml') })).exitCode).toBe(0);
   }
 
   writeFileSync(join(dir, 'lock.yaml'), '- { hosts: all, gather_facts: false, lock: app }');
-  return { play, reset, expectSafe, runWhole, runAndBreak, stale, records };
+  return { play, reset, expectSafe, runWhole, runBroken, stale, records };
 }
 
 test.each(cases.map((each, index) => [index, each]))(
@@ -132,7 +119,7 @@ test.each(cases.map((each, index) => [index, each]))(
     const trips = proxy.roundTrips;
     for (const { percent, way, between } of cuts) {
       site.reset();
-      await site.runAndBreak(Math.ceil((trips * percent) / 100), way);
+      await site.runBroken(Math.ceil((trips * percent) / 100), way);
       site.expectSafe();
       if (between) {
         expect((await site.play({ tags: [between] })).exitCode).toBe(0);

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { startTsplay } from '../support/cli.js';
+import { runAndBreak, WAYS } from '../support/break.js';
 import { playOf } from '../support/play.js';
 import { proxyHost } from '../support/proxy.js';
 import { eventually, remoteProject } from '../support/remote.js';
@@ -11,7 +11,6 @@ import { startSshd } from '../support/sshd.js';
 // `npm run test:faults` raises the count. It then goes through every round trip, in every way, before it repeats one.
 const CUTS = Number(process.env.TSPLAY_FAULT_CUTS ?? 10);
 const SEED = Number(process.env.TSPLAY_FAULT_SEED ?? 1);
-const WAYS = ['kill', 'kill in flight', 'request', 'half', 'answer'];
 
 const FILES = ['main.conf', 'big.bin', 'a.conf', 'b.conf', 'lines.conf'];
 const PLAY = playOf(
@@ -52,23 +51,6 @@ function putOldBack() {
   proxy.roundTrips = 0;
 }
 
-async function runAndBreak(trip, way) {
-  if (!way.startsWith('kill')) {
-    proxy.cutAt(trip, way);
-    await play();
-    proxy.cutAt(Number.POSITIVE_INFINITY);
-    return;
-  }
-  const { child, done } = startTsplay(['run', 'play.yaml'], { cwd: dir });
-  proxy.onRoundTrip = (count) => {
-    if (count !== trip) return;
-    child.kill('SIGKILL');
-    if (way === 'kill') proxy.cut();
-  };
-  await done;
-  proxy.onRoundTrip = undefined;
-}
-
 putOldBack();
 await play();
 const trips = proxy.roundTrips;
@@ -82,7 +64,7 @@ test.each(shuffles.flat().slice(0, CUTS))(
   `a run broken at round trip %i of ${trips} (%s) converges`,
   async (trip, way) => {
     putOldBack();
-    await runAndBreak(trip, way);
+    await runAndBreak({ dir, play }, proxy, trip, way);
     FILES.forEach((name, index) => {
       const text = readFileSync(join(dir, 'etc', name), 'utf8');
       expect([contents('old')[index], contents('new')[index]].includes(text), `${name} is whole`).toBe(true);
