@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ModuleBench } from '../modules.js';
+import { waitFor } from '../process.js';
 
 let bench: ModuleBench;
 const sh = (script: string): Promise<string> => bench.guest.sh(script);
@@ -316,4 +317,36 @@ test('reboot waits for the new boot, and the connection works afterwards', async
   await bench.apply('wait_for_connection', {});
   expect((await bench.apply('command', { cmd: boot })).stdout).not.toBe(before);
   expect(await sh('uname -n; sysctl -n net.ipv4.ip_local_port_range')).toBe('one.lab.test\n20000\t60000');
+});
+
+test('a lock is held across a reboot', async () => {
+  const { lab, guest } = bench;
+  const locked = (...tasks: object[]): string =>
+    JSON.stringify([{ hosts: 'all', gather_facts: false, lock: 'app', tasks }]);
+  const reboot_command = 'touch /run/asked; until [ -e /run/go ]; do sleep 0.2; done; shutdown -r now';
+  lab.file('own.yaml', locked({ reboot: { reboot_command } }, { shell: 'echo own >>/root/turns' }));
+  lab.file('rival.yaml', locked({ shell: 'echo rival >>/root/turns' }));
+  const boot = (): Promise<string> => sh('cat /proc/sys/kernel/random/boot_id');
+  const before = await boot();
+
+  const own = lab.tsplay(['own.yaml']);
+  await waitFor('the reboot command', () => guest.exists('/run/asked'));
+  const pid = Number(/pid (\d+)/.exec(await sh('cat /var/lib/tsplay/app%40node1.lock'))?.[1]);
+  // Frozen, the run cannot come back before its rival does.
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await sh('(sleep 1; touch /run/go) >/dev/null 2>&1 &');
+    await waitFor('the new boot', async () => {
+      await guest.disconnect();
+      return (await boot()) !== before;
+    });
+    const refused = await lab.tsplay(['rival.yaml', '--lock-timeout', '0']);
+    expect([refused.code, refused.problems]).toEqual([2, expect.stringContaining(`(pid ${pid})`)]);
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
+  const { code, problems } = await own;
+  expect(code, problems).toBe(0);
+  await lab.apply(['rival.yaml', '--lock-timeout', '0']);
+  expect(await sh('cat /root/turns')).toBe('own\nrival');
 });
