@@ -118,6 +118,32 @@ test.each([{ tags: ['motd'] }, { skipTags: ['tls'] }, { startAtTask: 'end' }])(
   },
 );
 
+test.each(
+  Object.entries({
+    'another use of its role follows': ['name: app', 'include_role: { name: app }, vars: { unit: b }'],
+    'another use of its role runs': ['name: app', 'include_role: { name: app }, vars: { unit: b }, tags: motd'],
+    "another role's handler has its name": ['name: app', 'include_role: { name: db }'],
+    'a file that only the run names holds its tasks': ['name: app, tasks_from: choose', 'ping: ', ', tags: motd'],
+  }),
+)('a run that leaves an include out does not restart on half of a config, though %s', async (_, [role, next, more]) => {
+  const handlers = '- { name: restart, shell: "echo {{ unit }} $(cat {{ dir }}/cert {{ dir }}/key) >> {{ dir }}/restarts" }';
+  const files = {
+    ...OLD.files,
+    'roles/app/tasks/main.yaml': [write('cert'), CUT, write('key')].join('\n'),
+    'roles/app/tasks/choose.yaml': '- include_tasks: "{{ entry }}.yaml"',
+    'roles/app/defaults/main.yaml': 'entry: main',
+    'roles/app/handlers/main.yaml': handlers,
+    'roles/db/tasks/main.yaml': '- ping:',
+    'roles/db/handlers/main.yaml': '- { name: restart, debug: }',
+  };
+  const tasks = `- { include_role: { ${role} }, vars: { unit: a }${more ?? ''} }\n- { ${next} }\n- { ping: , tags: motd }`;
+  const { play, lines } = project(playOf(tasks), { files });
+  await play(vars('cut=1'));
+  expect((await play({ tags: ['motd'] })).said).toMatch(/still owed.*left out/);
+  await play();
+  expect(lines('restarts')).toEqual(['a newnew']);
+});
+
 test('the command that was cut does the restart when it is run again, whatever it leaves out', async () => {
   const { play, lines } = project(playOf([write('cert', ', tags: tls'), CUT, write('key')].join('\n'), RESTART), OLD);
   await play({ ...vars('cut=1'), tags: ['tls'] });

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { type Dict, isDict, put } from '../../document/value.js';
-import type { Handler, Play, Playbook, Task } from '../../playbook/model.js';
+import type { Handler, Play, Playbook, Step, Task } from '../../playbook/model.js';
 import { playName, stepName } from '../../playbook/names.js';
 import { type Identity, namesRoleOf, playIdOf, taskIdOf } from './identity.js';
 import { type Notifier, notifiersIn } from './notifiers.js';
@@ -47,9 +47,9 @@ export function isCause(record: OwedRecord, task: Task): boolean {
 }
 
 /** A notifying task that this run leaves out, though the run that was cut may not have got to it. */
-export function missingNotifier(record: OwedRecord, notifiers: readonly Notifier[], place: Place): Task | undefined {
+export function missingNotifier(record: OwedRecord, leftOut: readonly Step[], place: Place): Step | undefined {
   if (record.version === 2 && record.selectionId === place.selectionId) return undefined;
-  return notifiers.find(({ task, leftOut }) => leftOut && !task.settings.tags.includes('never'))?.task;
+  return leftOut.find(({ settings }) => !settings.tags.includes('never'));
 }
 
 /**
@@ -63,7 +63,6 @@ export function isDue(
   ending: boolean,
   place: Place,
 ): boolean {
-  if (missingNotifier(record, notifiers, place)) return false;
   if (notifiers.some(({ task }) => isCause(record, task))) return true;
   if (!ending) return notifiers.length > 0 && !notifiersIn(place.play.body).some((task) => isCause(record, task));
   // Another play may use the role only to look at the host, and then the files may still be half written.

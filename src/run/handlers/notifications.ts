@@ -12,7 +12,7 @@ import type { RunEvent } from '../events.js';
 import { type Identity, identityOf, namesRoleOf, playIdOf, taskIdOf } from './identity.js';
 import { belongsTo, isCause, isDue, missingNotifier, type Place, resultsAsChanged } from './inheritance.js';
 import type { Journal } from './journal.js';
-import { type Notifier, Notifiers, notifiersIn } from './notifiers.js';
+import { type Notifier, Notifiers, notifiersIn, unknownIncludesIn } from './notifiers.js';
 import { owedEvent } from './owed.js';
 import { fileOf, type OwedRecord, type SecondRecord } from './record.js';
 import { type BoundHandler, RoleUses } from './uses.js';
@@ -104,6 +104,7 @@ export class Notifications {
       const result = task.register && how.result;
       this.notifiers.passed.push({ task, locals, latest: this.uses.latest, leftOut: how.leftOut ?? false, result });
     }
+    if (how.leftOut) for (const include of unknownIncludesIn(step)) this.notifiers.unknown.add(include);
   }
 
   /** Whether any task that notifies has had its turn. Until then nothing is due. */
@@ -121,8 +122,8 @@ export class Notifications {
     return [...this.byKey.values()]
       .filter(({ files, inherited }) => files.size > 0 || inherited)
       .map((each) => {
-        const missing = each.inherited && missingNotifier(each.inherited, this.notifiersOf(each), this.context);
-        const why = missing ? ` (this run left out "${stepName(missing)}", which notifies it)` : '';
+        const missing = this.missingFor(each);
+        const why = missing ? ` (this run left out "${stepName(missing)}", which may notify it)` : '';
         return `"${this.uses.nameOf(each.bound)}"${why}`;
       });
   }
@@ -175,6 +176,7 @@ export class Notifications {
     return [...this.byKey.values()].filter((each) => {
       const { inherited, notified, bound } = each;
       if (notified || !inherited) return notified;
+      if (this.missingFor(each)) return false;
       const notifiers = this.notifiersOf(each);
       const rebound = notifiers.flatMap((one) => this.notifiers.reachedBy(one)?.get(each.identity.key) ?? []).at(-1);
       each.bound = rebound ?? bound;
@@ -246,6 +248,10 @@ export class Notifications {
 
   private userOf({ key, anyPlay }: Identity): string {
     return `${anyPlay || this.context.playbook.plays.indexOf(this.context.play)}\n${key}`;
+  }
+
+  private missingFor({ identity, inherited }: Notification): Step | undefined {
+    return inherited && missingNotifier(inherited, this.notifiers.leftOut(identity.key), this.context);
   }
 
   private notifiersOf({ identity, inherited }: Notification): Notifier[] {

@@ -1,7 +1,7 @@
 import { InputError } from '../../document/diagnostic.js';
 import type { Dict } from '../../document/value.js';
-import type { Play, Settings, Step, Task } from '../../playbook/model.js';
-import { tasksIn } from '../../playbook/walk.js';
+import type { Include, Play, Settings, Step, Task } from '../../playbook/model.js';
+import { tasksIn, walk } from '../../playbook/walk.js';
 import { toText } from '../../template/text.js';
 import { resolveRaw } from '../../vars/resolve.js';
 import type { HostScope } from '../../vars/resolver.js';
@@ -27,9 +27,16 @@ export function notifiersIn(step: Step): Task[] {
   return tasks;
 }
 
+/** The includes whose tasks are known only if they run. Any of those tasks may notify any handler. */
+export function unknownIncludesIn(step: Step): Include[] {
+  return [...walk(step)].filter((each): each is Include => each.kind === 'include' && !each.body);
+}
+
 /** The notifying tasks that a host has gone past. What they reach is worked out only if a record asks. */
 export class Notifiers {
   readonly passed: Notifier[] = [];
+  /** The includes with unknown tasks that --tags or the like left out. */
+  readonly unknown = new Set<Include>();
   private readonly reached = new Map<Notifier, Map<string, BoundHandler> | undefined>();
 
   constructor(
@@ -37,6 +44,12 @@ export class Notifiers {
     private readonly uses: RoleUses,
     private readonly scope: (settings: Settings, locals: Dict) => HostScope,
   ) {}
+
+  /** The steps that were left out, and that notify the handler with this key or may do so. */
+  leftOut(key: string): Step[] {
+    const known = this.passed.filter((each) => each.leftOut && (this.reachedBy(each)?.has(key) ?? true));
+    return [...known.map(({ task }) => task), ...this.unknown];
+  }
 
   /** The handlers that it reaches, directly or through others, by key. Undefined if only its loop can say. */
   reachedBy(notifier: Notifier): Map<string, BoundHandler> | undefined {

@@ -89,18 +89,19 @@ export class RoleUses {
 
   /** One handler of that name, and all that listen to it, for a task that is inside `roles`. */
   reachedBy(topic: string, roles: readonly Role[], latest: LatestUses = this.latest): BoundHandler[] {
-    const all = this.all(latest);
+    // A task of an include that the host did not go into would have found that role's handlers last of all.
+    const isOwn = (bound: BoundHandler): boolean =>
+      this.isWaiting(bound) && roles.some((role) => role === bound.handler.role);
+    const all = this.all(latest).sort((a, b) => Number(isOwn(a)) - Number(isOwn(b)));
+    const choose = (fitting: readonly BoundHandler[]): BoundHandler[] =>
+      nearest(fitting.some(isOwn) ? fitting.filter(isOwn) : fitting, roles, latest);
     const named = all.filter((bound) => {
       if (bound.handler.step.name === undefined) return false;
       const name = this.nameOf(bound);
       return name === topic || `${bound.handler.role?.name} : ${name}` === topic;
     });
     const path = named.at(-1)?.handler.role?.path;
-    const winner = nearest(
-      named.filter(({ handler }) => handler.role?.path === path),
-      roles,
-      latest,
-    );
+    const winner = choose(named.filter(({ handler }) => handler.role?.path === path));
     // A role's own task reaches only its own use. Any other task reaches each name that the role's uses give.
     const listeners = new Map<string, BoundHandler[]>();
     for (const bound of all.filter(({ handler }) => listensTo(handler, topic))) {
@@ -108,8 +109,8 @@ export class RoleUses {
       const key = formatPosition(bound.handler.step.at) + (inside ? '' : this.nameOf(bound));
       listeners.get(key)?.push(bound) ?? listeners.set(key, [bound]);
     }
-    const found = [...[...listeners.values()].flatMap((each) => nearest(each, roles, latest)), ...winner];
-    const reached = found.filter((bound) => !this.isWaiting(bound));
+    const found = [...[...listeners.values()].flatMap(choose), ...winner];
+    const reached = found.filter((bound) => !this.isWaiting(bound) || isOwn(bound));
     return reached.length > 0 ? reached : found;
   }
 

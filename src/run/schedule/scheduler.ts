@@ -30,7 +30,7 @@ export async function runStep(step: Step, lockstep: Lockstep): Promise<void> {
 
 /** Tells the hosts that did not go into a step that they are past the tasks in it which notify. */
 function notePassed(step: Step, lockstep: Lockstep, except: readonly PlayHost[], leftOut: boolean): void {
-  if (notifiersIn(step).length === 0) return;
+  if (step.kind !== 'include' && notifiersIn(step).length === 0) return;
   const inside = new Set(except);
   for (const host of lockstep.hosts)
     if (!inside.has(host)) host.notifications.notePassed(step, localsOf(lockstep, host), { leftOut });
