@@ -98,3 +98,13 @@ export class Problems {
     if (this.failed) throw new InputError(this.all);
   }
 }
+
+/** Undefined if the step meets a fault in the input. That is for another check to report, or for the task that meets it. */
+export function unlessFaulty<T>(step: () => T): T | undefined {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}

@@ -1,10 +1,12 @@
-import type { Problems } from '../document/diagnostic.js';
+import { type Problems, unlessFaulty } from '../document/diagnostic.js';
 import { globPattern } from '../document/glob.js';
 import { didYouMean } from '../document/suggest.js';
 import type { AnsibleConfig } from '../inventory/ansible-cfg.js';
-import type { Playbook, Step } from '../playbook/model.js';
+import type { Playbook, Settings, Step } from '../playbook/model.js';
 import { stepName } from '../playbook/names.js';
 import { roleOf, walk } from '../playbook/walk.js';
+import { evaluateCondition } from '../template/compile.js';
+import type { Scope } from '../template/template.js';
 import type { RunChoices } from './options.js';
 
 export interface Selection {
@@ -44,6 +46,11 @@ export function select(
       !passedOver.has(step) &&
       isTagged([...step.settings.tags, ...hostTags], tags.length > 0 ? tags : ['all'], skipTags),
   };
+}
+
+/** Whether one of a step's conditions is false. One that cannot be worked out is left for the step to report. */
+export function isSurelySkipped({ when }: Settings, scope: Scope): boolean {
+  return when.some(({ test }) => unlessFaulty(() => evaluateCondition(test, scope)) === false);
 }
 
 function isTagged(own: readonly string[], wanted: readonly string[], unwanted: readonly string[]): boolean {

@@ -1,13 +1,12 @@
-import { InputError } from '../document/diagnostic.js';
+import { unlessFaulty } from '../document/diagnostic.js';
 import { templatesIn, templatesOf } from '../graph/reads.js';
 import { isBundled } from '../playbook/bundled.js';
-import type { Play, Settings, Task } from '../playbook/model.js';
+import type { Play, Task } from '../playbook/model.js';
 import { playSurroundings, surroundingsOf } from '../playbook/surroundings.js';
 import { stepsOf } from '../playbook/walk.js';
-import { evaluateCondition } from '../template/compile.js';
-import type { Scope } from '../template/template.js';
 import type { Layer } from '../vars/layer.js';
 import type { Loaded } from './loaded.js';
+import { isSurelySkipped } from './selection.js';
 import { matchingHosts } from './targets.js';
 
 /** Lets the modules that read variables check them for each host, before any connection. */
@@ -34,20 +33,6 @@ export function checkVariables(loaded: Loaded, limit: string | undefined, willRu
       }
     }
   }
-}
-
-/** Such a fault is reported by another check, or by the task that meets it. */
-function unlessFaulty<T>(step: () => T): T | undefined {
-  try {
-    return step();
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
-function isSurelySkipped({ when }: Settings, scope: Scope): boolean {
-  return when.some(({ test }) => unlessFaulty(() => evaluateCondition(test, scope)) === false);
 }
 
 /** The variables that some task or other variable reads. */

@@ -1,4 +1,4 @@
-import { InputError } from '../document/diagnostic.js';
+import { unlessFaulty } from '../document/diagnostic.js';
 import { isDict } from '../document/value.js';
 import type { Play } from '../playbook/model.js';
 import { playSurroundings } from '../playbook/surroundings.js';
@@ -35,7 +35,7 @@ export function learnSecrets(resolver: Resolver, play: Play, hosts: readonly str
   for (const host of hosts) {
     const scope = resolver.scope(host, surroundings);
     const own = resolver.inventory.layers(host).flatMap((layer) => hiddenIn(layer, secrets));
-    for (const { name, raw } of [...shared, ...own]) attempt(() => secrets.addNamed(name, resolveRaw(raw, scope)));
+    for (const { name, raw } of [...shared, ...own]) unlessFaulty(() => secrets.addNamed(name, resolveRaw(raw, scope)));
   }
 }
 
@@ -52,7 +52,7 @@ function hiddenIn(layer: Layer, secrets: Secrets): Hidden[] {
       for (const [key, part] of Object.entries(raw)) search(Array.isArray(raw) ? name : key, part);
     }
   };
-  attempt(() => {
+  unlessFaulty(() => {
     for (const [name, { raw }] of layer.vars) {
       secrets.addDeclared(name, raw);
       search(name, raw);
@@ -60,13 +60,4 @@ function hiddenIn(layer: Layer, secrets: Secrets): Hidden[] {
   });
   found.set(layer, parts);
   return parts;
-}
-
-/** What cannot be read now, such as a vault for other hosts, fails where it is used. */
-function attempt(step: () => void): void {
-  try {
-    step();
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-  }
 }

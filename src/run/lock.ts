@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError } from '../document/diagnostic.js';
+import { unlessFaulty } from '../document/diagnostic.js';
 import { TaskFailure } from '../modules/module.js';
 import type { Play, Step } from '../playbook/model.js';
 import { playSurroundings } from '../playbook/surroundings.js';
@@ -79,22 +79,16 @@ function ownLocks(lockstep: Lockstep): Wanted[] {
 function laterLocks(run: RunState, from: Play): Wanted[] {
   if (run.hasLocked) return [];
   const { plays } = run.prepared.playbook;
-  const known = <T>(work: () => T[]): T[] => {
-    try {
-      return work();
-    } catch (error) {
-      if (error instanceof InputError) return [];
-      throw error;
-    }
-  };
   return plays
     .slice(plays.indexOf(from))
     .filter((play) => play.lock && play.prompts.length === 0 && play.varsFiles.every((entry) => 'layers' in entry))
     .filter((play) => play !== from || play.serial)
     .flatMap((play) =>
-      known(() => run.prepared.hostsOf(play))
+      (unlessFaulty(() => run.prepared.hostsOf(play)) ?? [])
         .filter((host) => !run.hosts.get(host)?.out)
-        .flatMap((host) => known(() => [describe(run, play, run.resolver.scope(host, playSurroundings(play)))])),
+        .flatMap(
+          (host) => unlessFaulty(() => describe(run, play, run.resolver.scope(host, playSurroundings(play)))) ?? [],
+        ),
     )
     .map((each) => ({ ...each, early: true, fail: (): void => undefined }))
     .reverse();

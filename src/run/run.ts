@@ -1,6 +1,5 @@
-import { InputError } from '../document/diagnostic.js';
+import { InputError, unlessFaulty } from '../document/diagnostic.js';
 import type { Prepared } from '../load/prepare.js';
-import type { Play } from '../playbook/model.js';
 import type { RecapEvent } from './events.js';
 import { closeJournals } from './handlers/leftovers.js';
 import { learnSecrets } from './known-secrets.js';
@@ -19,7 +18,8 @@ export async function execute(prepared: Prepared, settings: RunSettings): Promis
   const run = new RunState(prepared, settings);
   let broken = false;
   try {
-    for (const play of prepared.playbook.plays) learnSecrets(run.resolver, play, hostsKnownNow(prepared, play));
+    for (const play of prepared.playbook.plays)
+      learnSecrets(run.resolver, play, unlessFaulty(() => prepared.hostsOf(play)) ?? []);
     run.sayLoadWarnings();
     broken = !(await runPlays(run));
     await closeJournals(run);
@@ -31,15 +31,6 @@ export async function execute(prepared: Prepared, settings: RunSettings): Promis
   const recap = recapOf(run);
   run.emit(recap);
   return { exitCode: exitCodeOf(recap, broken, run), recap };
-}
-
-function hostsKnownNow(prepared: Prepared, play: Play): string[] {
-  try {
-    return prepared.hostsOf(play);
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
 }
 
 /** Resolves to false if a play could not start, since something that it needs was known only then to be wrong. */

@@ -1,7 +1,8 @@
+import { isSurelySkipped } from '../../load/selection.js';
 import type { Task } from '../../playbook/model.js';
 import { flagOption, numberKeyword } from '../keywords.js';
 import type { HostTask } from '../task/call.js';
-import { isSkipped, skipUnlessDue } from '../task/conditions.js';
+import { skipUnlessDue } from '../task/conditions.js';
 import { statusOf } from '../task/outcome.js';
 import { TaskRun } from '../task/task.js';
 import { admitted, beginReport, type Lockstep, localsOf } from './lockstep.js';
@@ -21,7 +22,7 @@ export async function dispatch(task: Task, lockstep: Lockstep): Promise<void> {
       once ||= flagOption(task.settings, 'run_once', report.scope) ?? false;
       width = numberKeyword('throttle', options.throttle, report.scope);
     } catch (error) {
-      if (!isSkipped(task, report.scope)) {
+      if (!isSurelySkipped(task.settings, report.scope)) {
         for (const host of hosts) beginReport(task, host, lockstep).fault(error);
         return;
       }

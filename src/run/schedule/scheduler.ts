@@ -1,9 +1,9 @@
+import { isSurelySkipped } from '../../load/selection.js';
 import type { Block, Step } from '../../playbook/model.js';
 import { type Deferred, deferred } from '../../transport/deferred.js';
 import { flush } from '../handlers/flush.js';
 import { notifiersIn } from '../handlers/notifiers.js';
 import { numberKeyword } from '../keywords.js';
-import { isSkipped } from '../task/conditions.js';
 import { dispatch } from './dispatch.js';
 import { FailureScope } from './failure-scope.js';
 import { runInclude } from './include.js';
@@ -121,7 +121,7 @@ async function runThrottled(block: Block, lockstep: Lockstep): Promise<void> {
     } catch (error) {
       const report = beginReport(block, host, lockstep);
       // The block's own condition may be what keeps its throttle from being read.
-      if (isSkipped(block, report.scope)) free.push(host);
+      if (isSurelySkipped(block.settings, report.scope)) free.push(host);
       else report.fault(error);
     }
   }

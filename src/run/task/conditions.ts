@@ -1,5 +1,4 @@
-import { InputError } from '../../document/diagnostic.js';
-import type { Settings, Step } from '../../playbook/model.js';
+import type { Settings } from '../../playbook/model.js';
 import { evaluateCondition } from '../../template/compile.js';
 import type { Scope, Template } from '../../template/template.js';
 import { toText } from '../../template/text.js';
@@ -18,14 +17,4 @@ export function skipUnlessDue({ when }: Settings, scope: Scope): Outcome | undef
   const reason =
     unmet.reason === undefined ? `the condition is false: ${source.trim()}` : toText(resolveRaw(unmet.reason, scope));
   return skipped(reason, { skip_reason: 'Conditional result was False', false_condition: source });
-}
-
-/** Whether a step's `when` is surely false. One that cannot be worked out is left for the step to report. */
-export function isSkipped({ settings }: Step, scope: Scope): boolean {
-  try {
-    return skipUnlessDue(settings, scope) !== undefined;
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
 }
