@@ -1,13 +1,13 @@
 import { writeSync } from 'node:fs';
 
 /**
- * A reader that goes away, as `| head` does, must not end a run half way, and is no fault. Output that is lost in any
- * other way, as on a full disk, turns an exit code of 0 into `exitCode`.
+ * Output that is lost must not end a run half way, but turns an exit code of 0 into `exitCode`. A reader that goes away,
+ * as `| head` does, needs no message.
  */
 export function watchOutput(exitCode: number): void {
   let lost: NodeJS.ErrnoException | undefined;
   const note = (error: NodeJS.ErrnoException | null): void => {
-    if (error && error.code !== 'EPIPE') lost ??= error;
+    lost ??= error ?? undefined;
   };
   const streams = [process.stdout, process.stderr];
   for (const stream of streams) stream.on('error', note);
@@ -15,6 +15,7 @@ export function watchOutput(exitCode: number): void {
     for (const stream of streams) note(stream.errored);
     if (!lost) return;
     if (code === 0) process.exitCode = exitCode;
+    if (lost.code === 'EPIPE') return;
     try {
       writeSync(2, `error: the output could not be written: ${lost.message}\n`);
     } catch {
