@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { Changes } from '../../src/run/ahead/changes.js';
+import { connect } from '../../src/transport/connect.js';
 import { api, playOf, project } from '../support/play.js';
 import { remoteProject } from '../support/remote.js';
 import { startSshd } from '../support/sshd.js';
@@ -105,6 +106,45 @@ test("a converged host's round trips do not grow because another host changes", 
   await play({ limit: 'h2' });
   const [beside, converged] = [await play(), await play()].map(({ recap }) => recap);
   expect([beside.hosts.h1.changed, beside.stats.h2.roundTrips]).toEqual([30, converged.stats.h2.roundTrips]);
+});
+
+/** Runs files and commands with `creates` on a new h1 beside a converged h2, and then again. Gives what h2 cost each time. */
+async function costsBesideNewHost(kernelOf) {
+  const own = (n) => `{{ dir }}/{{ inventory_hostname }}.${n}`;
+  const tasks = OWN_FILES.map((task, n) => (n % 5 === 4 ? `- command: touch ${own(n)} creates=${own(n)}` : task));
+  const { play } = project(playOf(tasks.join('\n')), { hosts: 2 });
+  let probes = 0;
+  let connections = 0;
+  // Both hosts are this machine. Only the answer about the kernel is made up.
+  const withKernel = (target, services) => {
+    const connection = connect(target, services);
+    const probe = connection.probe.bind(connection);
+    const kernel = api.sh`echo ${kernelOf(connections++)}`;
+    connection.probe = (script, options) => {
+      if (script.text.includes('/h2.')) probes++;
+      return probe(script.text.includes('boot_id') ? kernel : script, options);
+    };
+    return connection;
+  };
+  async function costs() {
+    probes = 0;
+    const { hosts, stats } = (await play({ connect: withKernel })).recap;
+    return { changed: hosts.h1.changed, roundTrips: stats.h2.roundTrips, probes };
+  }
+  await play({ limit: 'h2' });
+  return [await costs(), await costs()];
+}
+
+test("another machine's commands cost a converged host no round trip and no probe", async () => {
+  expect(await costsBesideNewHost((n) => `kernel-${n}`)).toEqual([
+    { changed: 30, roundTrips: 1, probes: 30 },
+    { changed: 0, roundTrips: 1, probes: 30 },
+  ]);
+});
+
+test('on one kernel each command costs the other host a round trip, and only the first wastes its probes', async () => {
+  const [beside] = await costsBesideNewHost(() => 'kernel');
+  expect(beside).toEqual({ changed: 30, roundTrips: 6, probes: 30 + 25 });
 });
 
 test('a host whose answers keep being thrown away sends few probes ahead', async () => {

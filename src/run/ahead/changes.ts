@@ -64,6 +64,12 @@ export class Changes {
     return false;
   }
 
+  /** Whether a command on one of these hosts would touch it. */
+  isExposedTo(hosts: Iterable<string>, subject: Subject): boolean {
+    for (const host of hosts) if (this.touches({ host }, subject)) return true;
+    return false;
+  }
+
   since(place: number, subject: Subject): boolean {
     this.catchUp();
     for (let index = place; index < this.log.length; index++) {

@@ -53,8 +53,10 @@ export function lookAhead(current: ModuleCall, upcoming: Upcoming): void {
         return new Promise<never>(() => undefined);
       };
       Promise.resolve(call.plan(probe, run.abort, () => undefined)).catch(() => undefined);
-      // A command that asks nothing first is sure to run, and that voids whatever is asked beyond it.
-      if (!probed && hostTask.task.module.freeForm && !call.check) return;
+      // A command voids whatever is asked beyond it. One that asks nothing first is sure to run, and one with `creates`
+      // is likely to on a host that has been needing changes.
+      const isCommand = hostTask.task.module.freeForm && !call.check;
+      if (isCommand && (!probed || run.changes.isExposedTo(host.play.drifted, call.subject))) return;
     } catch {}
   }
 }

@@ -49,6 +49,8 @@ export class PlayState {
   maxFailPercentage?: number;
   /** For run_once among hosts that are not in step: the outcome of each time that a task was reached. */
   readonly onceOutcomes = new Map<Step, Promise<SharedOutcome | undefined>[]>();
+  /** The hosts on which the latest task that probed found something to change. */
+  readonly drifted = new Set<string>();
   private readonly throttles = new Map<Step, LimitFunction>();
   private publicRoles: readonly Role[];
   private surroundings = new WeakMap<Settings, Surroundings>();

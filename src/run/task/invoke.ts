@@ -93,8 +93,15 @@ async function makePlan(
   const planning = async (): Promise<Plan> => call.plan(probe, signal, hooks.warn);
   // Whatever a task waits for happens meanwhile, so nothing asked before the wait holds after it.
   const plan = await (task.module.volatile ? run.changes.during(call.change, planning) : planning());
-  if (probed && (!plan.apply || call.check)) run.probesOf(call.access.connection).converged();
-  else if (probed && !task.module.freeForm) run.probesOf(call.access.connection).changed();
+  if (!probed) return plan;
+  const cache = run.probesOf(call.access.connection);
+  if (plan.apply && !call.check) {
+    host.play.drifted.add(call.delegate ?? host.name);
+    if (!task.module.freeForm) cache.changed();
+  } else {
+    host.play.drifted.delete(call.delegate ?? host.name);
+    cache.converged();
+  }
   return plan;
 }
 
