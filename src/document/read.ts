@@ -1,10 +1,13 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { codec } from './bytes.js';
+import { textOf } from './bytes.js';
 import { type InputError, inputError, type Position } from './diagnostic.js';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 const sources = new Map<string, string>();
+/** The files that hold bytes which are not UTF-8. */
+const damaged = new Set<string>();
 const concealed = new Map<string, Set<number>>();
 
 /** Keeps a file's text, so that a diagnostic can quote its line. */
@@ -69,24 +72,34 @@ export function fileError(verb: string, file: string, error: unknown, at?: Posit
   return inputError(`cannot ${verb} ${file}: ${CAUSES[code ?? ''] ?? message}`, at);
 }
 
-/** A file's bytes as text, with no byte order mark. As in YAML, UTF-16 shows in its first two bytes. */
-export function textOf(bytes: Buffer): string {
-  const isWide = bytes.length % 2 === 0 && /^(?:fffe|feff|(?!0000)(?:00|..00))/.test(bytes.toString('hex', 0, 2));
-  return codec(isWide ? 'utf-16' : 'utf-8')
-    .decode(bytes)
-    .replace(/^\uFEFF+/, '');
-}
-
 /** The text of a file that declares things, with plain line endings. */
 export function decodeText(bytes: Buffer, file: string): string {
-  const text = textOf(bytes).replace(/\r\n?/g, '\n');
-  const nul = text.indexOf('\0');
-  if (nul >= 0) throw inputError('this is not a text file: it holds a NUL byte', positionIn(text, nul, file));
-  // An accent saved in a Windows code page is harmless in a comment. In a value it would not be the letter that was meant.
-  const stray = !/\p{Cs}/u.test(text) ? null : /^(?![^\S\n]*[#;]|[^"'\p{Cs}\n]*[^\S\n]#).*?\p{Cs}/mu.exec(text);
-  if (!stray) return text;
-  const at = positionIn(text, stray.index + stray[0].length - 1, file);
-  throw inputError('this line is neither UTF-8 nor UTF-16 text', at, 'Save the file as UTF-8.');
+  const text = textOf(bytes)
+    .replace(/^\uFEFF+/, '')
+    .replace(/\r\n?/g, '\n');
+  if (bytes.includes(0)) refuseBinary(bytes, text, file);
+  if (bytes.includes(0) || isUtf8(bytes)) damaged.delete(file);
+  else {
+    damaged.add(file);
+    // An accent saved in a Windows code page is harmless in a comment.
+    const stray = /^(?![^\S\n]*[#;]|[^"'\uFFFD\n]*[^\S\n]#).*?\uFFFD/m.exec(text);
+    if (stray) refuseDamaged(stray[0], positionIn(text, stray.index + stray[0].length - 1, file));
+  }
+  return text;
+}
+
+/** Throws if a value has lost a byte that was not UTF-8. Any guess at the letter could corrupt a password. */
+export function refuseDamaged(value: string, at: Position): void {
+  if (damaged.has(at.file) && value.includes('\uFFFD'))
+    throw inputError('this line is neither UTF-8 nor UTF-16 text', at, 'Save the file as UTF-8.');
+}
+
+/** Zero bytes belong only in UTF-16, which comes in pairs and, as YAML says, starts with a mark or a plain letter. */
+function refuseBinary(bytes: Buffer, text: string, file: string): void {
+  const isSound = bytes.length % 2 === 0 && (bytes.readUInt8() >= 0xfe || text.charCodeAt(0) <= 0xff);
+  const read = isSound ? text : bytes.toString();
+  const nul = read.indexOf('\0');
+  if (nul >= 0) throw inputError('this is not a text file: it holds a NUL byte', positionIn(read, nul, file));
 }
 
 export function positionIn(text: string, offset: number, file: string): Position {

@@ -3,7 +3,7 @@ import { extname, join } from 'node:path';
 import { decode } from '../document/bytes.js';
 import { type Diagnostic, InputError, inputError, type Position, Problems } from '../document/diagnostic.js';
 import type { Node } from '../document/node.js';
-import { decodeText, fileError, readBytes, rememberSource } from '../document/read.js';
+import { decodeText, fileError, readBytes, refuseDamaged, rememberSource } from '../document/read.js';
 import { kindOf, put } from '../document/value.js';
 import { parseYaml, toValue } from '../document/yaml.js';
 import { isTemplate } from '../template/compile.js';
@@ -183,6 +183,7 @@ export class Loader {
         return secret;
       }
       if (typeof value === 'string' && tag !== 'unsafe') return this.rawText(value, dialect, at);
+      refuseDamaged(node.text, at);
       if (value !== null && typeof value !== 'boolean' && this.isVaultFile(at.file)) this.secrets.add(String(value));
       return value;
     }
@@ -199,6 +200,7 @@ export class Loader {
   }
 
   rawText(text: string, dialect: Dialect, at: Position): Raw {
+    refuseDamaged(text, at);
     const secrets = this.isVaultFile(at.file) ? this.secrets : undefined;
     secrets?.add(text);
     return isTemplate(text, dialect) ? new TemplatedText(text, at, dialect, secrets) : text;

@@ -1,5 +1,5 @@
+import { textOf } from '../document/bytes.js';
 import { InputError, inputError, type Position } from '../document/diagnostic.js';
-import { textOf } from '../document/read.js';
 
 /** One password, with the label that a 1.2 vault names it by. */
 export interface VaultKey {
@@ -22,7 +22,8 @@ export const VAULT_HEAD = 64;
 
 /** Whether bytes start as a vault does, even after an editor has saved them as UTF-16 or with a byte order mark. */
 export function holdsVault(bytes: Buffer): boolean {
-  return textOf(bytes.subarray(0, VAULT_HEAD)).trimStart().startsWith(VAULT_MARK);
+  const head = bytes.subarray(0, VAULT_HEAD);
+  return head.includes('$') && textOf(head).trimStart().startsWith(VAULT_MARK);
 }
 
 /** Encrypts in Ansible's format: 1.2 if the key has a label, and 1.1 otherwise. */

@@ -61,3 +61,23 @@ test('a value in a Windows code page is refused, not guessed', () => {
     'hosts:2:8: error: this line is neither UTF-8',
   );
 });
+
+test.each([
+  ['hosts.yaml', 'all:\n  hosts:\n    a:\n      x: |\n        # café\n'],
+  ['hosts.yaml', 'all:\n  hosts:\n    a:\n      x: !unsafe |\n        # café\n'],
+  ['hosts', 'a\n[all:vars]\nx=b # café\n'],
+])('in %s, so is one that only looks like a comment', (name, text) => {
+  expect(load({ [name]: Buffer.from(text, 'latin1') }).printed()).toContain('error: this line is neither UTF-8');
+  expect(load({ [name]: text.replace('é', '\uFFFD') }).problems.failed).toBe(false);
+});
+
+test.each([
+  ['a\nbb\0\n', '2:3'],
+  ['aa\nbb\0\n', '2:3'],
+  ['\uFEFFaa\nbb\0\n', '2:3'],
+  ['aa\nbb\n\0\0', '3:1'],
+  [Buffer.from('a\nb\0', 'utf16le'), '2:2'],
+  [Buffer.from('a\nb', 'utf16le').subarray(0, 5), '1:2'],
+])('a stray zero byte in %j is refused where it stands', (hosts, place) => {
+  expect(load({ hosts }).printed()).toContain(`hosts:${place}: error: this is not a text file`);
+});
