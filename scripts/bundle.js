@@ -45,6 +45,8 @@ function bundleProgram(outfile) {
     entryPoints: ['src/cli/program.ts'],
     outfile,
     format: 'cjs',
+    // Every start reads all of the bytecode, and only signing a certificate needs these.
+    external: [...common.external, '@peculiar/x509', 'reflect-metadata'],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': '__url' },
     banner: { js: "(function (module, require, __url, __dirname) { 'use strict';" },

@@ -10,23 +10,35 @@ export function quote(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
+const unescaped = new WeakMap<TemplateStringsArray, string[]>();
+
 /**
  * sh`rm -f -- ${path}`: a string or number becomes one quoted word, a list becomes one word per item, and a Script
  * goes in as it is. The literal parts are raw, so `\n` reaches the shell as written; write `\${name}` for the
  * shell's own `${name}`.
  */
 export function sh(literals: TemplateStringsArray, ...parts: readonly ScriptPart[]): Script {
+  let pieces = unescaped.get(literals);
+  if (!pieces) {
+    pieces = literals.raw.map((literal) => literal.replaceAll('\\${', '${'));
+    unescaped.set(literals, pieces);
+  }
   let text = '';
-  literals.raw.forEach((literal, index) => {
+  for (let index = 0; index < pieces.length; index++) {
     const part = parts[index];
-    text += literal.replaceAll('\\${', '${') + (part === undefined ? '' : spell(part));
-  });
+    text += pieces[index] + (part === undefined ? '' : spell(part));
+  }
   return new Script(text);
 }
 
 /** Scripts one after another; a false or undefined entry is left out. */
 export function lines(...scripts: readonly (Script | false | undefined)[]): Script {
-  return new Script(scripts.flatMap((script) => (script ? [script.text] : [])).join('\n'));
+  return new Script(
+    scripts
+      .filter((script) => !!script)
+      .map(({ text }) => text)
+      .join('\n'),
+  );
 }
 
 function spell(part: ScriptPart): string {

@@ -69,14 +69,17 @@ test
   },
 );
 
-test.each(['text', 'json'])('a run whose %s output has no reader goes on to its end, and exits with 2', async (output) => {
-  const { dir, read } = project(playOf('- debug:\n- copy: { content: x, dest: ended }'));
-  const { child, done } = startTsplay([...RUN, '--output', output], { cwd: dir });
-  child.stdout.destroy();
-  const { code, stderr } = await done;
-  expect([code, read('ended')]).toEqual([2, 'x']);
-  expect(stderr).not.toMatch(/error/i);
-});
+test.each(['text', 'json'])(
+  'a run whose %s output has no reader goes on to its end, and exits with 2',
+  async (output) => {
+    const { dir, read } = project(playOf('- debug:\n- copy: { content: x, dest: ended }'));
+    const { child, done } = startTsplay([...RUN, '--output', output], { cwd: dir });
+    child.stdout.destroy();
+    const { code, stderr } = await done;
+    expect([code, read('ended')]).toEqual([2, 'x']);
+    expect(stderr).not.toMatch(/error/i);
+  },
+);
 
 test.each(
   Object.entries({

@@ -126,7 +126,8 @@ test.each(
     'a file that only the run names holds its tasks': ['name: app, tasks_from: choose', 'ping: ', ', tags: motd'],
   }),
 )('a run that leaves an include out does not restart on half of a config, though %s', async (_, [role, next, more]) => {
-  const handlers = '- { name: restart, shell: "echo {{ unit }} $(cat {{ dir }}/cert {{ dir }}/key) >> {{ dir }}/restarts" }';
+  const handlers =
+    '- { name: restart, shell: "echo {{ unit }} $(cat {{ dir }}/cert {{ dir }}/key) >> {{ dir }}/restarts" }';
   const files = {
     ...OLD.files,
     'roles/app/tasks/main.yaml': [write('cert'), CUT, write('key')].join('\n'),
