@@ -12,7 +12,7 @@ import { run } from './process.js';
 const apiVersion = 'kubeadm.k8s.io/v1beta4';
 const address = addressOf('node1');
 
-const kubeadmConfig = [
+export const kubeadmConfig = [
   {
     apiVersion,
     kind: 'InitConfiguration',
@@ -37,7 +37,7 @@ const kubeadmConfig = [
   },
 ];
 
-const cniConfig = {
+export const cniConfig = {
   cniVersion: '0.4.0',
   name: 'lab',
   plugins: [{ type: 'bridge', isGateway: true, ipam: { type: 'host-local', subnet: '10.244.NODE.0/24' } }],
@@ -87,39 +87,55 @@ export function serveArtifacts(lab: Lab, folder: string): Server {
 
 const bootstrap = readFileSync(guestFile('bootstrap.sh'), 'utf8');
 
+/** Runs a script on node1 that sets it up without tsplay. The documents are in /root/kubeadm.yaml by then. */
+export async function setUpByHand(
+  lab: Lab,
+  script: string,
+  documents: object[],
+  more: Record<string, string> = {},
+): Promise<void> {
+  const node = lab.guest('node1');
+  await node.write('/root/registry-ca.crt', readFileSync(join(await authority('first'), 'ca.crt')));
+  await node.write('/root/kubeadm.yaml', documents.map((document) => JSON.stringify(document)).join('\n---\n'));
+
+  const files = serveArtifacts(lab, await artifacts());
+  const settings = {
+    NAME: node.name,
+    ADDRESS: address,
+    REGISTRY: REGISTRIES.main,
+    ARTIFACTS: `http://${REGISTRIES.third}`,
+    KUBERNETES: VERSIONS.kubernetes,
+    CONTAINERD: VERSIONS.containerd,
+    RUNC: VERSIONS.runc,
+    CNI: VERSIONS.cniPlugins,
+    ...more,
+  };
+  const assignments = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+  await node.sh(assignments.join('') + script).finally(() => files.close());
+}
+
+/** Starts a control plane on this machine with node1's certificates, and has kubeadm do the rest. */
+export async function initOutside(lab: Lab): Promise<void> {
+  const node = lab.guest('node1');
+  mkdirSync(lab.controlPlane.folder);
+  const input = await node.sh('tar -c -C /etc/kubernetes . | base64');
+  await run(['sh', '-c', 'base64 -d | tar -x --no-same-owner'], { cwd: lab.controlPlane.folder, input });
+  await lab.controlPlane.start();
+  await node.sh('kubeadm init --config /root/kubeadm.yaml --skip-token-print');
+
+  await lab.kubectl(['--namespace=kube-system', 'delete', 'secret', 'bootstrap-token-lablab']);
+  await lab.kubectl(['create', '--validate=false', '-f', '-'], { input: JSON.stringify(podNetwork) });
+  await waitUntilReady(lab, 'node1');
+}
+
 /** A cluster that tsplay did not make: node1 alone, set up with kubeadm. It takes pods, and has no kube-proxy or DNS. */
 export const existingCluster: Snapshot = {
   name: 'cluster',
   guests: ['node1'],
   recipe: [bootstrap, kubeadmConfig, podNetwork],
   async prepare(lab) {
-    const node = lab.guest('node1');
-    await node.write('/root/registry-ca.crt', readFileSync(join(await authority('first'), 'ca.crt')));
-    await node.write('/root/kubeadm.yaml', kubeadmConfig.map((document) => JSON.stringify(document)).join('\n---\n'));
-
-    const files = serveArtifacts(lab, await artifacts());
-    const settings = {
-      NAME: node.name,
-      ADDRESS: address,
-      REGISTRY: REGISTRIES.main,
-      ARTIFACTS: `http://${REGISTRIES.third}`,
-      KUBERNETES: VERSIONS.kubernetes,
-      CONTAINERD: VERSIONS.containerd,
-      RUNC: VERSIONS.runc,
-      CNI: VERSIONS.cniPlugins,
-    };
-    const assignments = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
-    await node.sh(assignments.join('') + bootstrap).finally(() => files.close());
-
-    mkdirSync(lab.controlPlane.folder);
-    const input = await node.sh('tar -c -C /etc/kubernetes . | base64');
-    await run(['sh', '-c', 'base64 -d | tar -x --no-same-owner'], { cwd: lab.controlPlane.folder, input });
-    await lab.controlPlane.start();
-    await node.sh('kubeadm init --config /root/kubeadm.yaml --skip-token-print');
-
-    await lab.kubectl(['--namespace=kube-system', 'delete', 'secret', 'bootstrap-token-lablab']);
-    await lab.kubectl(['create', '--validate=false', '-f', '-'], { input: JSON.stringify(podNetwork) });
-    await waitUntilReady(lab, 'node1');
+    await setUpByHand(lab, bootstrap, kubeadmConfig);
+    await initOutside(lab);
   },
 };
 
