@@ -6,6 +6,25 @@ export function isAddress(text: string): boolean {
   return ipaddr().IPv4.isValidFourPartDecimal(text) || ipaddr().IPv6.isValid(text);
 }
 
+export function isLoopback(host: string): boolean {
+  return isAddress(host)
+    ? ipaddr().parse(host).range() === 'loopback'
+    : /^(ip6-)?localhost\d?(\.localdomain\d?)?$/.test(host);
+}
+
+export function isLinkLocal(address: string): boolean {
+  return ipaddr().parse(address).range() === 'linkLocal';
+}
+
+/** As the kernel and Kubernetes write it. */
+export function canonicalAddress(address: string): string {
+  return ipaddr().parse(address).toString();
+}
+
+export function joinEndpoint(host: string, port: number): string {
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
 export function isSubnet(text: string): boolean {
   return isAddress(text.split('/')[0] ?? '') && ipaddr().isValidCIDR(text);
 }

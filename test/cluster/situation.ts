@@ -9,7 +9,7 @@ import { Findings } from '../../src/cluster/modules/findings.js';
 import { nodeFacts } from '../../src/cluster/modules/observe.js';
 import { renderFile } from '../../src/cluster/modules/runtime.js';
 import { clusterFacts } from '../../src/cluster/modules/status.js';
-import { type Cluster, readCluster } from '../../src/cluster/observe/cluster.js';
+import { type Cluster, laidOutAs, readCluster } from '../../src/cluster/observe/cluster.js';
 import { type Host, readHost } from '../../src/cluster/observe/host.js';
 import { type Identity, membership } from '../../src/cluster/plan/membership.js';
 import { runtimeChanges } from '../../src/cluster/plan/runtime-files.js';
@@ -86,7 +86,7 @@ export function planFor({ hosts, cluster, vars = {}, controlPlane = ['node1'], i
     loader,
     magic: { playbook_dir: packageRoot, ansible_play_hosts: Object.keys(hosts) },
   });
-  const distribution = DISTRIBUTIONS[(vars.kubernetes_distribution ?? 'kubeadm') as 'kubeadm'];
+  const distribution = laidOutAs(DISTRIBUTIONS[(vars.kubernetes_distribution ?? 'kubeadm') as 'kubeadm'], cluster);
   const findings = new Findings();
   for (const [name, host] of Object.entries(hosts)) {
     const address = `10.77.0.1${name.at(-1)}`;

@@ -11,6 +11,11 @@
   check_mode: false
   failed_when: false
 
+- name: Stop a sick member alone if it has a problem
+  node_preflight:
+  when: node_plan.readiness.sick
+  skip_reason: "{{ node_name }} is no sick member"
+
 - name: Stop if there is a problem
   node_preflight:
     reaches_api_server: '{{ expr "preflight_api_server is skipped or preflight_api_server.state is defined" }}'

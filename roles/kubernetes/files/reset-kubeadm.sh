@@ -4,9 +4,14 @@ set -eu
 command -v kubeadm >/dev/null || exit 0
 
 # The member has already left etcd, and with no manifest that phase would empty /var/lib/etcd, whoever keeps data there.
-kubeadm reset --force --skip-phases=remove-etcd-member --cri-socket=unix:///run/containerd/containerd.sock
+kubeadm reset --force --skip-phases=remove-etcd-member --cri-socket=unix:///run/containerd/containerd.sock --cert-dir="$CERT_DIR"
+rm -f "$CA"
 systemctl disable --quiet kubelet || true
 [ -z "$ETCD_DIR" ] || rm -rf "$ETCD_DIR/member"
+
+relay=/etc/systemd/system/tsplay-api-relay.service
+[ ! -e $relay ] || systemctl disable --now --quiet tsplay-api-relay
+rm -f $relay "$RELAY"
 
 unit=/etc/systemd/system/tsplay-pod-network.service
 conf_dir=

@@ -3,6 +3,11 @@
   when: ansible_check_mode and node_plan.node.changes
   changed_when: true
 
+- name: Say that the member is not Ready
+  debug: { msg: "{{ node_name }} would be waited for" }
+  when: ansible_check_mode and node_plan.readiness.sick
+  changed_when: true
+
 - name: Finish the node
   when: not ansible_check_mode
   skip_reason: this is a check
@@ -44,7 +49,9 @@
       environment:
         KUBECTL: '{{ join cluster_kubectl " " }}'
         NODE: "{{ node_name }}"
-        TIMEOUT: "{{ node_plan.settings.node_ready_timeout }}"
+        TIMEOUT: "{{#if node_ready_restarted}}{{ node_plan.settings.node_ready_timeout }}{{else}}{{ node_plan.readiness.wait }}{{/if}}"
+      vars:
+        node_ready_restarted: '{{ expr "runtime_changes.needed | default(false)" }}'
       when: not node_plan.node.ready
       skip_reason: "{{ node_name }} is Ready"
       changed_when: false

@@ -7,6 +7,7 @@ import type { Layer } from '../../vars/layer.js';
 import { valueLayer } from '../../vars/resolve.js';
 import { secretsIn } from '../containerd/secrets.js';
 import { askHost, readHost } from '../observe/host.js';
+import { resolvesQuestion } from '../observe/names.js';
 import { membership } from '../plan/membership.js';
 import type { Observed } from '../plan/model.js';
 import { checking } from '../settings/check.js';
@@ -39,7 +40,9 @@ export const nodeObserve = defineModule({
   async plan(_, context) {
     const { cluster, distribution } = statusOf(context);
     const { scope, controller } = context;
-    const answers = await askHost(context, distribution, () => gatherFacts(context));
+    const answers = await askHost(context, distribution, () => gatherFacts(context), {
+      resolves: resolvesQuestion(Object.keys(cluster?.hostsEntries ?? {})),
+    });
     // The name and the address may be declared in terms of facts.
     controller.setFacts(answers.facts);
     const { node_name: name, node_ip: address } = readSettings(identitySettings, scope);

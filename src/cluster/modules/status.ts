@@ -4,7 +4,7 @@ import { valueLayer } from '../../vars/resolve.js';
 import { DISTRIBUTIONS, type Distribution } from '../distributions.js';
 import { HOST_PATHS } from '../host-paths.js';
 import { lastLine, Unreadable } from '../observe/answers.js';
-import { askCluster, type Cluster, readCluster } from '../observe/cluster.js';
+import { askCluster, type Cluster, laidOutAs, readCluster } from '../observe/cluster.js';
 import { textAt } from '../observe/documents.js';
 import { checking } from '../settings/check.js';
 import { askSettings } from '../settings/groups.js';
@@ -67,7 +67,7 @@ export const clusterStatus = defineModule({
       const hosts = asked.map(({ host }) => host).join(', ');
       throw new TaskFailure(`There is no cluster on ${hosts}. Create one with playbooks/create-cluster.yaml.`);
     }
-    const distribution = DISTRIBUTIONS[settings.kubernetes_distribution];
+    const distribution = laidOutAs(DISTRIBUTIONS[settings.kubernetes_distribution], cluster);
     findings.status = { cluster, distribution };
     context.controller.setVars('set_fact', valueLayer('cluster_status', clusterFacts(cluster, distribution)));
     return {

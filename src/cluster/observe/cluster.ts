@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { type Dict, isDict, type Value } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
@@ -5,6 +6,7 @@ import { type Distribution, otherDistributions } from '../distributions.js';
 import { HOST_PATHS } from '../host-paths.js';
 import { type Answers, type Asker, ask, existing, linesOf, parsed, textOf, Unreadable } from './answers.js';
 import { mappingIn, textAt, valueAt } from './documents.js';
+import { entriesUsed, NAME_QUESTIONS } from './names.js';
 import { NODE_COLUMNS, type NodeRecord, nodesIn } from './nodes.js';
 
 /** A running cluster, as one of its control-plane hosts describes it. */
@@ -16,6 +18,12 @@ export interface Cluster {
   readonly version: string;
   /** host:port, as other hosts can reach it. */
   readonly endpoint: string;
+  /** Where others are told to find the API server, as host:port, or empty: a node that joins, and kube-proxy. */
+  readonly servers: { readonly join: string; readonly proxy: string };
+  /** The port on which each API server listens. */
+  readonly apiPort: number;
+  /** The lines of the answering host's /etc/hosts for the endpoint and the registries, as name: address. */
+  readonly hostsEntries: Readonly<Record<string, string>>;
   readonly caHash: string;
   /** kubeadm's ClusterConfiguration and KubeletConfiguration. Empty under k3s and k8e. */
   readonly configuration: Dict;
@@ -32,7 +40,7 @@ export interface Cluster {
 type Question = 'user' | 'files' | 'program' | 'kubeconfig' | 'version' | 'settings' | 'nodes' | 'sandbox' | 'clock';
 
 export interface ClusterAnswers {
-  readonly answers: Answers<Question>;
+  readonly answers: Answers<Question> & Partial<Answers<'clusterInfo' | 'apiPort' | keyof typeof NAME_QUESTIONS>>;
   readonly answeredAt: number;
 }
 
@@ -43,8 +51,8 @@ export async function askCluster(host: Asker, distribution: Distribution, timeou
   const others = otherDistributions(distribution).map((other) => other.control_plane_state);
   const get = (...words: string[]): Script =>
     sh`[ -e ${admin_kubeconfig} ] && [ ! -e ${HOST_PATHS.join_marker} ] && ${kubectl} ${adminFlags(distribution)} ${`--request-timeout=${timeout}s`} get ${words}`;
-  const maps = ['kubeadm-config', 'kubelet-config', 'tsplay-pod-network'];
-  const answers = await ask<Question>(host, {
+  const maps = ['kubeadm-config', 'kubelet-config', 'kube-proxy', 'tsplay-pod-network'];
+  const answers = await ask(host, {
     user: sh`id -u`,
     files: existing([HOST_PATHS.join_marker, admin_kubeconfig, control_plane_state, ...others]),
     program: sh`command -v ${kubectl.slice(0, 1)}`,
@@ -54,6 +62,9 @@ export async function askCluster(host: Asker, distribution: Distribution, timeou
     settings: sh`[ "$up" ] && ${get('configmap', '--namespace=kube-system', ...maps, '--ignore-not-found', '--output=json')}`,
     nodes: sh`[ "$up" ] && ${get('nodes', `--output=jsonpath=${NODE_COLUMNS}`)}`,
     sandbox: sh`[ "$up" ] && containerd config dump | grep -E '^ *sandbox(_image)? = '`,
+    clusterInfo: sh`[ "$up" ] && ${get('configmap', '--namespace=kube-public', 'cluster-info', '--ignore-not-found', '--output=jsonpath={.data.kubeconfig}')}`,
+    apiPort: sh`grep -so -e '--secure-port=[0-9]*' ${control_plane_state}`,
+    ...NAME_QUESTIONS,
     clock: sh`date +%s`,
   });
   return { answers, answeredAt: Math.floor(Date.now() / 1000) };
@@ -91,16 +102,27 @@ export function readCluster(
   const kubeconfig = textOf(answers.kubeconfig, admin_kubeconfig);
   const field = (name: string): string => new RegExp(`${name}: *["']?([^\\s"']+)`).exec(kubeconfig)?.[1] ?? '';
   const ca = Buffer.from(field('certificate-authority-data'), 'base64').toString();
+  const server = parsed(`the server in ${admin_kubeconfig}`, 'a URL', () => serverIn(kubeconfig) || undefined);
+  const configuration = mappingIn(textAt(settings, 'ClusterConfiguration'), 'the ConfigMap kubeadm-config');
+  const servers = {
+    join: answers.clusterInfo ? serverIn(textOf(answers.clusterInfo, 'the ConfigMap cluster-info')) : '',
+    proxy: serverIn(textAt(settings, 'kubeconfig.conf')),
+  };
+  const uses = [
+    ...[server, servers.join, servers.proxy, answers.registryNames?.out ?? ''],
+    ...['controlPlaneEndpoint', 'imageRepository'].map((key) => textAt(configuration, key)),
+    ...[valueAt(configuration, 'etcd', 'external', 'endpoints') ?? []].flat().map(String),
+  ];
   return {
     delegate,
     kubectl: [answers.program.out.trim(), ...distribution.kubectl.slice(1), ...adminFlags(distribution)],
     version: parsed("the cluster's version", 'a version', () => /^v(\d+\.\d+\.\d+\S*)$/.exec(version)?.[1]),
-    endpoint: reachable(
-      parsed(`the server in ${admin_kubeconfig}`, 'a URL', () => /^https:\/\/(.+?)\/?$/.exec(field('server'))?.[1]),
-      nodes,
-    ),
+    endpoint: reachable(server, nodes),
+    servers,
+    apiPort: Number(/\d+/.exec(answers.apiPort?.out ?? '')?.[0] ?? 6443),
+    hostsEntries: entriesUsed(answers.hosts?.out ?? '', uses, apiAddresses(nodes, delegate)[0] ?? ''),
     caHash: caHashOf(parsed(`the CA in ${admin_kubeconfig}`, 'a certificate', () => certificatesIn(ca))[0]),
-    configuration: mappingIn(textAt(settings, 'ClusterConfiguration'), 'the ConfigMap kubeadm-config'),
+    configuration,
     kubelet: mappingIn(textAt(settings, 'kubelet'), 'the ConfigMap kubelet-config'),
     podNetwork: textAt(settings, 'builtinPodSubnet'),
     sandboxImage: distribution.steps === 'kubeadm' ? (/= ["'](.+)["']/.exec(answers.sandbox.out)?.[1] ?? '') : '',
@@ -119,10 +141,20 @@ function settingsIn(text: string): Dict {
   return Object.assign({}, ...items.map((item) => valueAt(item, 'data')).filter(isDict));
 }
 
+function serverIn(kubeconfig: string): string {
+  return /server: *["']?https:\/\/([^\s"']+?)\/?["']?\s*$/m.exec(kubeconfig)?.[1] ?? '';
+}
+
+/** The address of each control-plane node: first that of the node `preferred`, then those that are Ready. */
+export function apiAddresses(nodes: readonly NodeRecord[], preferred: string = ''): string[] {
+  const rank = ({ name, ready }: NodeRecord): number => (name === preferred ? 0 : ready ? 1 : 2);
+  const planes = nodes.filter((node) => node.control_plane).toSorted((a, b) => rank(a) - rank(b));
+  return planes.flatMap(({ addresses }) => addresses.slice(0, 1));
+}
+
 /** An admin's kubeconfig may point at the host's own loopback, which is of no use to other hosts. */
 function reachable(server: string, nodes: readonly NodeRecord[]): string {
-  const planes = nodes.filter((node) => node.control_plane);
-  const [address] = [...planes.filter(({ ready }) => ready), ...planes].flatMap(({ addresses }) => addresses);
+  const [address] = apiAddresses(nodes);
   if (!address) return server;
   return server.replace(/^(127\.0\.0\.1|localhost|\[::1\])(?=:)/, address.includes(':') ? `[${address}]` : address);
 }
@@ -133,4 +165,11 @@ export function hasExternalEtcd({ configuration }: Cluster): boolean {
 
 export function certificatesDir({ configuration }: Cluster): string {
   return textAt(configuration, 'certificatesDir') || '/etc/kubernetes/pki';
+}
+
+/** The distribution as this cluster has it. A kubelet will not start without the CA where its config names it. */
+export function laidOutAs(distribution: Distribution, cluster: Cluster | null): Distribution {
+  if (!cluster || distribution.steps !== 'kubeadm') return distribution;
+  const named = textAt(cluster.kubelet, 'authentication', 'x509', 'clientCAFile');
+  return named === distribution.ca ? distribution : { ...distribution, ca: join(certificatesDir(cluster), 'ca.crt') };
 }

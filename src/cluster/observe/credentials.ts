@@ -1,6 +1,6 @@
 import { type Script, sh } from '../../transport/script.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
-import type { Distribution } from '../distributions.js';
+import { DISTRIBUTIONS, type Distribution } from '../distributions.js';
 import { type Answer, type Answers, parsed, textOf } from './answers.js';
 
 /** Whose node a host is, by the certificates that it holds. */
@@ -13,10 +13,14 @@ export interface Credentials {
 export type CredentialQuestion = 'ca' | 'kubeletCert';
 
 /** The kubelet's file holds its key too, which stays on the host. */
-export function credentialQuestions({ ca, kubelet_cert }: Distribution): Record<CredentialQuestion, Script> {
+export function credentialQuestions({ name, ca, kubelet_cert }: Distribution): Record<CredentialQuestion, Script> {
   const certificates = (path: string): Script =>
     sh`[ ! -e ${path} ] || { echo found; sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' ${path}; }`;
-  return { ca: certificates(ca), kubeletCert: certificates(kubelet_cert) };
+  // A worker may have the CA in the usual place, though the control plane has another folder.
+  return {
+    ca: sh`if [ -e ${ca} ]; then ${certificates(ca)}; else ${certificates(DISTRIBUTIONS[name].ca)}; fi`,
+    kubeletCert: certificates(kubelet_cert),
+  };
 }
 
 /** `cutOff` is set if a join may have been stopped in the middle of writing these files. */

@@ -11,14 +11,15 @@ import {
   existing,
   linesOf,
   parsed,
-  textOf,
   Unreadable,
 } from './answers.js';
 import { NOT_ROOT } from './cluster.js';
 import { CONTAINERD_QUESTIONS, type Containerd, type ContainerdQuestion, readContainerd } from './containerd.js';
 import { type CredentialQuestion, type Credentials, credentialQuestions, readCredentials } from './credentials.js';
 import { mappingIn } from './documents.js';
+import { type Kubelet, type KubeletAnswers, kubeletQuestions, readKubelet } from './kubelet.js';
 import { MACHINE_QUESTIONS, type Machine, type MachineQuestion, readMachine } from './machine.js';
+import { readResolved } from './names.js';
 import { readStamps, type Stamps, stampQuestion } from './stamps.js';
 
 /** One host, as one probe found it. */
@@ -28,11 +29,11 @@ export interface Host extends Credentials {
   readonly files: ReadonlySet<string>;
   /** The marker of an upgrade that was cut off. */
   readonly upgrading: { readonly uncordon: boolean } | null;
-  readonly kubelet: {
-    /** The flags of the running process, or null if there is none. */
-    readonly flags: Readonly<Record<string, string>> | null;
-    readonly enabled: boolean;
-  };
+  readonly kubelet: Kubelet;
+  /** Those of the cluster's `hostsEntries` that the host finds by itself. */
+  readonly resolves: readonly string[];
+  /** The config of tsplay's relay to the API servers, if the host has one. */
+  readonly apiRelay: string | null;
   /** The patches that kubeadm was last given, by file name. */
   readonly patches: ReadonlyMap<string, Value>;
   /** Null under k3s and k8e, which bring their own, and on a host with no systemd. */
@@ -44,17 +45,20 @@ export interface Host extends Credentials {
 type Question = 'user' | 'files' | 'texts' | 'kubelet' | 'kubeletFlags' | CredentialQuestion | MachineQuestion;
 
 export interface HostAnswers {
-  readonly answers: Answers<Question> & Partial<Answers<ContainerdQuestion>>;
+  readonly answers: Answers<Question> &
+    KubeletAnswers &
+    Partial<Answers<ContainerdQuestion | 'resolves' | 'advertised'>>;
   readonly facts: Dict;
   /** The controller's clock before and after, so that a slow link cannot pass for skew. */
   readonly between: readonly [number, number];
 }
 
-/** `facts` starts the gathering of facts, which then shares the round trip. */
+/** `facts` starts the gathering of facts, which then shares the round trip, as the questions in `more` do. */
 export async function askHost(
   host: Asker,
   distribution: Distribution,
   facts: () => Promise<Dict>,
+  more: Readonly<Record<string, Script>> = {},
 ): Promise<HostAnswers> {
   const { config_dir, kubelet_kubeconfig, control_plane_state, steps } = distribution;
   const others = otherDistributions(distribution).map((other) => other.kubelet_kubeconfig);
@@ -72,12 +76,12 @@ export async function askHost(
       control_plane_state,
       ...others,
     ]),
-    texts: contents(sh`${upgrade_marker} ${joinedWith}`),
-    kubelet: sh`kubelet=$(systemctl show kubelet --property MainPID,UnitFileState) && printf '%s\n' "$kubelet"`,
-    kubeletFlags: sh`pid=$(printf '%s\n' "$kubelet" | sed -n 's/^MainPID=\([1-9].*\)/\1/p'); [ -n "$pid" ] && tr '\0' '\n' <"/proc/$pid/cmdline"`,
+    texts: contents(sh`${upgrade_marker} ${HOST_PATHS.api_relay} ${joinedWith}`),
+    ...kubeletQuestions(distribution),
     ...credentialQuestions(distribution),
     ...MACHINE_QUESTIONS,
     ...(steps === 'kubeadm' ? CONTAINERD_QUESTIONS : { stamps: stampQuestion(k3sFiles) }),
+    ...more,
   };
   const now = (): number => Math.floor(Date.now() / 1000);
   const before = now();
@@ -101,10 +105,9 @@ export function readHost(given: HostAnswers, distribution: Distribution): Host {
     files,
     ...readCredentials(answers, distribution, files.has(HOST_PATHS.join_marker)),
     upgrading: marker === undefined ? null : readUpgradeMarker(marker),
-    kubelet: {
-      flags: answers.kubeletFlags.rc === 0 ? flagsIn(answers.kubeletFlags.out) : null,
-      enabled: machine.systemd && /^UnitFileState=enabled$/m.test(textOf(answers.kubelet, "the kubelet's unit")),
-    },
+    kubelet: readKubelet(answers, machine.systemd),
+    resolves: readResolved(answers.resolves),
+    apiRelay: texts.get(HOST_PATHS.api_relay) ?? null,
     patches: new Map(
       patches.map(([path, text]) => [path.replace(/.*\//, ''), parsed<Value>(path, 'JSON', () => JSON.parse(text))]),
     ),
@@ -120,12 +123,5 @@ function readUpgradeMarker(text: string): { uncordon: boolean } {
   const { version, uncordon } = mappingIn(text, HOST_PATHS.upgrade_marker);
   return parsed(HOST_PATHS.upgrade_marker, 'a marker of format 1', () =>
     version === 1 && typeof uncordon === 'boolean' ? { uncordon } : undefined,
-  );
-}
-
-/** The last of two flags with one name wins, as it does for the kubelet. */
-function flagsIn(commandLine: string): Record<string, string> {
-  return Object.fromEntries(
-    [...commandLine.matchAll(/^--([^=\n]+)[=\n](?!--)(.*)$/gm)].map(([, name, value]) => [name, value]),
   );
 }

@@ -17,6 +17,10 @@ export interface Machine {
   readonly defaultAddress: string;
   /** The IPv4 subnets that it reaches with no gateway. */
   readonly networks: readonly string[];
+  /** That of the default route for IPv6. */
+  readonly defaultAddress6: string;
+  /** The interfaces whose routes the kernel learns from routers, which it stops doing once it forwards. */
+  readonly advertised: readonly string[];
   /** Its clock in seconds, and the controller's before and after it was read. */
   readonly clock: { readonly read: number; readonly between: readonly [number, number] };
   readonly swapInUse: boolean;
@@ -33,7 +37,8 @@ export interface Machine {
 export type MachineQuestion =
   'routes' | 'cgroupV2' | 'glibc' | 'crictl' | 'bridgeModule' | 'cloudInit' | 'hostsTemplates';
 
-export const MACHINE_QUESTIONS: Record<MachineQuestion, Script> = {
+export const MACHINE_QUESTIONS: Record<MachineQuestion | 'advertised', Script> = {
+  advertised: sh`ip -6 route show proto ra | sed -n 's/.* dev \([^ ]*\).*/\1/p' | sort -u | while read -r device; do ! grep -qx 1 "/proc/sys/net/ipv6/conf/$device/accept_ra" || echo "$device"; done`,
   routes: sh`awk '$3 == "00000000" && $8 != "FFFFFFFF" && $8 != "00000000" { print $2, $8 }' /proc/net/route`,
   cgroupV2: sh`[ -e /sys/fs/cgroup/cgroup.controllers ]`,
   glibc: sh`getconf GNU_LIBC_VERSION`,
@@ -50,7 +55,7 @@ export const archOf = (machine: string): string => ARCHITECTURES[machine] ?? mac
 
 /** `facts` are those of the module `setup`. */
 export function readMachine(
-  answers: Answers<MachineQuestion>,
+  answers: Answers<MachineQuestion> & Partial<Answers<'advertised'>>,
   facts: Dict,
   between: readonly [number, number],
 ): Machine {
@@ -66,6 +71,8 @@ export function readMachine(
     addresses: lists[0] === undefined ? null : lists.flatMap((list) => list ?? []).map(String),
     defaultAddress: fact('default_ipv4', 'address') || fact('default_ipv6', 'address'),
     networks: networksIn(answers.routes.out),
+    defaultAddress6: fact('default_ipv6', 'address'),
+    advertised: answers.advertised ? linesOf(answers.advertised, 'the routes') : [],
     clock: {
       read: parsed("the host's clock", 'a number', () => Number(fact('date_time', 'epoch')) || undefined),
       between,

@@ -5,6 +5,7 @@ import { HOST_PATHS } from '../host-paths.js';
 import type { Stamps } from '../observe/stamps.js';
 import { ANY_REGISTRY, PEM_KINDS, type Registry } from '../settings/registries.js';
 import { type Artifact, artifactPath, releases } from './artifacts.js';
+import { nodeAddresses } from './dual-stack.js';
 import { isEmpty, withoutEmpty } from './merge.js';
 import { mirrorsOf } from './mirrors.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
@@ -120,7 +121,7 @@ export function planK3s(
         : [name, 'token', 'create', '--ttl=15m', `--description=tsplay: join ${membership.name}`],
       config: withoutEmpty({
         'node-name': membership.name,
-        'node-ip': membership.address,
+        'node-ip': nodeAddresses(situation).join(','),
         'node-taint': initialTaints(situation),
         ...(cluster
           ? { server: `https://${k3sEndpoint(situation)}`, 'token-file': token_file }

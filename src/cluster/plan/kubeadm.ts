@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Dict, Value } from '../../document/value.js';
 import { ETCD_MANIFEST, HOST_PATHS } from '../host-paths.js';
 import { type Cluster, certificatesDir, hasExternalEtcd } from '../observe/cluster.js';
@@ -6,13 +6,19 @@ import { textAt, valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
 import { type Artifact, artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
+import { nodeAddresses } from './dual-stack.js';
 import { merged, withoutEmpty } from './merge.js';
 import { releaseOf, type Situation } from './model.js';
 import { initialTaints } from './node-object.js';
+import { type Programs, programsOf } from './programs.js';
 
 export type KubeadmPlan = {
   /** The files on the controller, by program. crictl's is empty unless it is needed. */
   readonly files: Record<(typeof KUBERNETES_PROGRAMS)[number] | 'cni_plugins' | 'crictl', string>;
+  /** Where each is to be on the host. */
+  readonly programs: Programs;
+  /** False on a member that has a unit for its kubelet, whoever wrote it. */
+  readonly writes_unit: boolean;
   readonly patches: { file: string; patch: Value }[];
   /** The documents for "kubeadm init". */
   readonly init: Dict[];
@@ -65,8 +71,14 @@ export function resetsOwnEtcd({ declared, cluster, host, membership, distributio
   return isStacked && wasControlPlane && membership.unfinished && host.files.has(ETCD_MANIFEST);
 }
 
+/** A reset empties its folder of certificates. One outside /etc/kubernetes may hold others' files too. */
+export function folderToEmpty(cluster: Cluster | null): string {
+  const folder = cluster ? resolve('/', certificatesDir(cluster)) : '';
+  return folder.startsWith('/etc/kubernetes/') ? folder : '/etc/kubernetes/pki';
+}
+
 export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan: KubeadmPlan; artifacts: Artifact[] } {
-  const { declared, cluster, host, membership } = situation;
+  const { declared, cluster, host, membership, distribution } = situation;
   const { settings } = declared;
   const release = releaseOf(situation);
   const published = releases(settings, host.machine.arch);
@@ -87,6 +99,8 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
         cni_plugins: path(plugins),
         crictl: crictl.map(path)[0] ?? '',
       },
+      programs: programsOf(situation),
+      writes_unit: !membership.member || host.kubelet.program === '',
       patches: patchFiles(settings),
       init: [
         // Each host that joins gets a token of its own, so the one that kubeadm makes here expires at once.
@@ -109,6 +123,7 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
       join: {
         ...node,
         kind: 'JoinConfiguration',
+        caCertPath: distribution.ca,
         ...(declared.isControlPlane && { controlPlane: { localAPIEndpoint } }),
       },
       discovery_timeout: isBeta3 ? `${settings.kubeadm_timeout}s` : '',
@@ -118,6 +133,7 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
         'reset',
         '--force',
         `--cri-socket=${CRI_SOCKET}`,
+        `--cert-dir=${folderToEmpty(cluster)}`,
         ...(resetsOwnEtcd(situation) ? [] : ['--skip-phases=remove-etcd-member']),
       ],
       upgrade_command: upgradeCommand(situation, leadsUpgrade),
@@ -131,7 +147,7 @@ function nodeSection(situation: Situation, isBeta3: boolean): Dict {
     declared: { settings },
     membership,
   } = situation;
-  const flags = { 'node-ip': membership.address, ...settings.kubelet_extra_args };
+  const flags = { 'node-ip': nodeAddresses(situation).join(','), ...settings.kubelet_extra_args };
   const stages = ['discovery', 'tlsBootstrap', 'kubeletHealthCheck', 'controlPlaneComponentHealthCheck', 'etcdAPICall'];
   return {
     apiVersion: `kubeadm.k8s.io/${isBeta3 ? 'v1beta3' : 'v1beta4'}`,

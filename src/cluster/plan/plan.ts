@@ -4,12 +4,15 @@ import { textAt, valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import type { Artifact } from './artifacts.js';
 import { type ContainerdPlan, planContainerd } from './containerd.js';
+import { addressDifferences, addressWarnings } from './dual-stack.js';
 import { clusterDifferences, identityDifferences, joinedDifferences } from './fixed-settings.js';
 import { type K3sPlan, k3sEndpoint, planK3s } from './k3s.js';
 import { type KubeadmPlan, planKubeadm, usesEtcdGroup } from './kubeadm.js';
 import { type Difference, releaseOf, type Situation } from './model.js';
 import { type NodeObjectPlan, planNodeObject } from './node-object.js';
 import { type OsPlan, planOs } from './os.js';
+import { planRelay, type RelayPlan } from './reach.js';
+import { planReadiness, type ReadinessPlan } from './readiness.js';
 import { apiServerOf, notSkipped, refusals } from './refusals.js';
 import type { Runtime, RuntimeFile } from './runtime-files.js';
 import { planUpgrade, type UpgradePlan, versionDifferences } from './upgrade.js';
@@ -36,7 +39,10 @@ export type Steps = {
   readonly k3s: K3sPlan | null;
   readonly join: JoinPlan;
   readonly pod_network: { readonly may_declare: string; readonly manifest: string };
+  /** Null unless the node needs a relay from its loopback to the API servers. */
+  readonly relay: RelayPlan | null;
   readonly node: NodeObjectPlan;
+  readonly readiness: ReadinessPlan;
   readonly upgrade: UpgradePlan;
 };
 
@@ -80,8 +86,9 @@ export function plan(situation: Situation): Plan {
   const node = planNodeObject(situation);
   const atCreation = clusterDifferences(situation);
   const atJoin = joinedDifferences(situation, upgrading);
-  const identity = identityDifferences(situation);
+  const identity = [...identityDifferences(situation), ...addressDifferences(situation)];
   const version = versionDifferences(situation);
+  const startsKubelet = member && !settings.prepare_members_only && !(host.kubelet.flags && host.kubelet.enabled);
   const noRuntime = { found: new Map(), programs: [], unsettled: false, batch: 0 };
   return {
     steps: {
@@ -99,7 +106,7 @@ export function plan(situation: Situation): Plan {
       os: planOs(situation),
       containerd: containerd?.plan ?? null,
       install,
-      start_kubelet: member && !settings.prepare_members_only && !(host.kubelet.flags && host.kubelet.enabled),
+      start_kubelet: startsKubelet,
       kubeadm: kubeadm?.plan ?? null,
       k3s: k3s?.plan ?? null,
       join: planJoin(situation),
@@ -114,7 +121,9 @@ export function plan(situation: Situation): Plan {
             : '',
         manifest: declared.manifest,
       },
+      relay: planRelay(situation),
       node: node.plan,
+      readiness: planReadiness(situation, (startsKubelet && !k3s) || containerd?.plan.healthy === false),
       upgrade,
     },
     differences: [
@@ -132,7 +141,11 @@ export function plan(situation: Situation): Plan {
         atCreation,
       ),
       node: [
+        ...(member && !membership.node?.ready && settings.cluster_must_exist
+          ? [`${name} is a member of the cluster, but is not Ready.`]
+          : []),
         ...identityWarnings(situation, identity),
+        ...addressWarnings(situation),
         ...listed(`These settings take effect only when a node joins, and ${name} has others:`, atJoin),
         ...(settings.prepare_members_only ? [] : version).map(
           ({ declared: wanted, running }) =>

@@ -3,8 +3,11 @@ import { ETCD_MANIFEST } from '../host-paths.js';
 import { textAt, valueAt } from '../observe/documents.js';
 import type { Room } from '../observe/machine.js';
 import { isBefore } from '../version.js';
+import { nodeAddresses } from './dual-stack.js';
 import { declaredConfiguration, resetsOwnEtcd } from './kubeadm.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
+import { programRefusals } from './programs.js';
+import { hostsEntries, loopbackRefusals, planRelay } from './reach.js';
 import { versionSkew } from './skew.js';
 
 /** Every reason not to change this host, but for those that need it measured. */
@@ -14,6 +17,7 @@ export function refusals(situation: Situation): Refusal[] {
     ...machineRefusals(situation),
     ...clashRefusals(situation),
     ...(membership.member ? memberRefusals(situation) : newNodeRefusals(situation)),
+    ...programRefusals(situation),
     ...(cluster ? [] : creationRefusals(situation)),
     ...refuseIf(
       !situation.declared.settings.cluster_must_exist && situation.declared.manifest && cluster?.podNetwork,
@@ -88,10 +92,13 @@ function newNodeRefusals(situation: Situation): Refusal[] {
       !/^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$/.test(name),
       `${JSON.stringify(name)} cannot be the name of a node: set node_name, of at most 63 lower-case letters, digits, "-" and "."`,
     ),
-    ...refuseIf(
-      address && addresses && !addresses.includes(address),
-      `node_ip is ${address}, but the host's addresses are ${addresses?.join(', ')}`,
+    ...nodeAddresses(situation).flatMap((each) =>
+      refuseIf(
+        addresses && !addresses.includes(each),
+        `${each === address ? 'node_ip' : 'node_ip6'} is ${each}, but the host's addresses are ${addresses?.join(', ')}`,
+      ),
     ),
+    ...loopbackRefusals(situation),
     ...skew.flatMap((message) => refuseIf(true, `version skew: ${message}`, 'version_skew')),
     ...cgroupRefusals(situation),
     ...clockRefusals(situation),
@@ -164,10 +171,11 @@ function creationRefusals(situation: Situation): Refusal[] {
 }
 
 /** Where a new node must be able to connect. Configure-OS has not written `hosts_entries` yet. */
-export function apiServerOf({ declared, cluster }: Situation): { host: string; port: number } | null {
+export function apiServerOf(situation: Situation): { host: string; port: number } | null {
+  const { declared, cluster } = situation;
   if (!cluster || declared.settings.preflight_skip.includes('api_server')) return null;
   const { host, port = 443 } = splitEndpoint(cluster.endpoint);
-  return { host: declared.settings.hosts_entries[host] ?? host, port };
+  return { host: hostsEntries(situation)[host] ?? host, port };
 }
 
 export function foldersThatFill({ declared }: Situation): string[] {
@@ -175,11 +183,8 @@ export function foldersThatFill({ declared }: Situation): string[] {
 }
 
 /** The reasons that show once a new node has been measured. */
-export function roomRefusals(
-  { declared, cluster, membership }: Situation,
-  room: Room,
-  reachesApiServer: boolean,
-): Refusal[] {
+export function roomRefusals(situation: Situation, room: Room, reachesApiServer: boolean): Refusal[] {
+  const { declared, cluster, host, membership } = situation;
   const needed = declared.settings.preflight_min_disk_mb;
   // etcd's ports are left to kubeadm, since the host may run an etcd of its own on purpose.
   const ports = declared.isControlPlane ? [10250, 6443, 10257, 10259] : [10250];
@@ -189,6 +194,13 @@ export function roomRefusals(
       refuseIf(
         !membership.needsReset && room.listening.includes(port),
         `busy port: something listens on ${port}; "ss -ltnp" shows what`,
+        'ports',
+      ),
+    ),
+    ...(planRelay(situation)?.listen ?? []).flatMap((address) =>
+      refuseIf(
+        host.apiRelay === null && room.listening.includes(splitEndpoint(address).port ?? 0),
+        `busy port: the cluster looks for its API servers at ${address}, and something listens there; if that is a balancer of yours, set api_relay to false`,
         'ports',
       ),
     ),

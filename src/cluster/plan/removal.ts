@@ -4,6 +4,7 @@ import type { Credentials } from '../observe/credentials.js';
 import { textAt } from '../observe/documents.js';
 import type { NodeRecord } from '../observe/nodes.js';
 import type { StackedMember } from '../observe/stacked-etcd.js';
+import { folderToEmpty } from './kubeadm.js';
 import { matchNode } from './membership.js';
 import { hasQuorum } from './quorum.js';
 
@@ -31,6 +32,7 @@ export type Removal = {
   readonly reset: boolean;
   /** The data of kubeadm's etcd on that host. */
   readonly etcd_dir: string;
+  readonly cert_dir: string;
   /** What to say if the host is not reset. */
   readonly warning: string;
 };
@@ -106,6 +108,7 @@ export function planRemoval(inputs: RemovalInputs): { refusals: string[]; remova
       etcd_member: voter ? { id: voter.id } : null,
       reset: held !== undefined && !isAnother,
       etcd_dir: node.control_plane ? textAt(cluster.configuration, 'etcd', 'local', 'dataDir') : '',
+      cert_dir: folderToEmpty(cluster),
       warning: isAnother
         ? `${host} is no longer the node ${name} of this cluster, so it was left alone.`
         : `${name} was not reset. Wipe it before it starts again, or its kubelet will register anew.`,

@@ -31,6 +31,13 @@ export const UPGRADE = {
     description: 'How many workers are drained and upgraded at a time.',
     effect: STEERS,
   }),
+  upgrade_discard: setting({
+    shape: several(word),
+    default: [],
+    description:
+      'What an upgrade may lose of [all that it keeps](lifecycle.md#what-an-upgrade-keeps), as its messages name it. A name also covers all that start with it and a dot.',
+    effect: STEERS,
+  }),
 };
 
 export const REMOVAL = {

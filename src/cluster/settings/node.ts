@@ -1,4 +1,5 @@
 import { toText } from '../../template/text.js';
+import { isAddress } from '../addresses.js';
 import { AT_CREATION, AT_JOIN, NOT_COMPARED } from './effects.js';
 import { address } from './kubernetes.js';
 import { patches } from './patches.js';
@@ -68,10 +69,18 @@ export const NODE = {
     effect: ON_THE_NODE,
     observed: 'The Node.',
   }),
+  node_ip6: setting({
+    shape: textThat('an IPv6 address', (text) => isAddress(text) && /^[^%]*:[^%]*$/.test(text), '2001:db8::11'),
+    default: '',
+    shown: "the address of the default route for IPv6, or else the host's only one",
+    description: "The node's second address, in a [dual-stack](roles.md#a-new-node-matches-its-cluster) cluster.",
+    effect: AT_JOIN,
+    observed: "The Node's addresses.",
+  }),
   node_ready_timeout: setting({
     shape: wholeNumber(),
     default: 300,
-    description: 'Seconds for a node to become Ready. A member that is not Ready is waited for too.',
+    description: 'Seconds for a node to become Ready. For a member, see [Sick members](roles.md#sick-members).',
     effect: STEERS,
   }),
   kubelet_extra_args: setting({
@@ -135,7 +144,8 @@ export const OS = {
       '{ api.example.test: 192.0.2.10 }',
     ),
     default: {},
-    description: "Lines for `/etc/hosts`, as `name: address`. The node's own name is always written.",
+    description:
+      "Lines for `/etc/hosts`, as `name: address`. The node's own name is always written, and so are the cluster's [names that DNS does not know](roles.md#a-new-node-matches-its-cluster).",
     ...ON_NEW_NODES,
   }),
   configure_os_extra_packages: setting({
@@ -180,6 +190,13 @@ export const KUBEADM = {
       "As `[{target: kube-apiserver, type: strategic, patch: {...}}]`, or as Kubespray's `{enabled, source_dir}`.",
     effect: { kind: 'fixed', how: 'Taken when a node joins or is upgraded.' },
     observed: 'The patches that the node was last given.',
+  }),
+  api_relay: setting({
+    shape: flag,
+    default: true,
+    description:
+      'False if you run a balancer of your own on new nodes, in a cluster that [looks for its API servers at the loopback](roles.md#a-new-node-matches-its-cluster).',
+    effect: STEERS,
   }),
   kubeadm_timeout: setting({
     shape: wholeNumber(1),

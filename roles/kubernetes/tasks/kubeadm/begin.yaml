@@ -6,6 +6,11 @@
   when: node_plan.join.reset
   skip_reason: the host holds nothing of an earlier join
 
+- name: Delete the CA that the reset left
+  file: { path: "{{ cluster_distribution.ca }}", state: absent }
+  when: node_plan.join.reset
+  skip_reason: there was no reset
+
 - name: Delete the node that an earlier join registered
   command:
     argv: '{{ flatten (list cluster_kubectl "delete" "node" node_name "--ignore-not-found") }}'

@@ -1,4 +1,7 @@
 - name: Reset {{ removal.name }}
   script: reset-kubeadm.sh
   environment:
+    CERT_DIR: "{{ removal.cert_dir }}"
+    CA: "{{ cluster_distribution.ca }}"
+    RELAY: "{{ node_paths.api_relay }}"
     ETCD_DIR: "{{ removal.etcd_dir }}"
