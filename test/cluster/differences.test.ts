@@ -108,6 +108,7 @@ describe('every setting that a host holds shows when it is declared otherwise', 
     const uncompared = held.filter(([, { observed }]) => observed === NOT_COMPARED).map(([name]) => name);
     // Membership refuses another distribution, and the cluster itself compares a manifest.
     // The list of what a proxy leaves out has a test beside the proxy's.
+    // node_ip6 counts only in a dual-stack cluster, which layout.test.ts has.
     const elsewhere = [
       'node_no_proxy',
       'kubernetes_distribution',
@@ -115,6 +116,7 @@ describe('every setting that a host holds shows when it is declared otherwise', 
       'k3s_agent_config',
       'node_name',
       'node_ip',
+      'node_ip6',
     ];
     expect(held.map(([name]) => name).sort()).toEqual(
       [...Object.keys({ ...APPLIED, ...WARNED, ...IN_FILES }), ...elsewhere, ...uncompared].sort(),
