@@ -1,9 +1,12 @@
 import { type Dict, isDict, own, type Value } from '../document/value.js';
 import { type Context, type Diff, defineModule, type Host, type Module, type Result } from '../modules/module.js';
+import { isStatic } from '../playbook/fields.js';
+import { isTemplate } from '../template/compile.js';
 import { toJson } from '../template/filters/json.js';
 import { toText } from '../template/text.js';
 import { ShellError } from '../transport/connection.js';
 import { Script } from '../transport/script.js';
+import type { Raw } from '../vars/layer.js';
 import type { Helper } from './helper.js';
 import { listenerFor } from './variables.js';
 
@@ -38,6 +41,7 @@ export function ansibleModule(action: Action, helper: () => Helper): Module {
     open: true,
     volatile: true,
     setsFacts: true,
+    searchFolder: action.name.includes('template') ? 'templates' : action.name.includes('var') ? 'vars' : undefined,
     plan(_, context) {
       const diffs: Diff[] = [];
       const run = async (host: Host): Promise<Result> => {
@@ -75,6 +79,7 @@ function request({ controller, check, diff, noLog, scope, target }: Context): Di
   const { all = [] } = target.get('groups') as Record<string, Value[]>;
   return {
     args: controller.extraArgs,
+    literals: Object.keys(controller.writtenArgs).filter((name) => isLiteral(controller.writtenArgs[name] ?? null)),
     check,
     diff,
     noLog,
@@ -84,6 +89,11 @@ function request({ controller, check, diff, noLog, scope, target }: Context): Di
     interpreter: target.get('ansible_python_interpreter') ?? null,
     searchPath: [...scope.searchPath],
   };
+}
+
+/** A plugin may evaluate what the task spells out as an expression, but never what a variable or a host gave. */
+function isLiteral(raw: Raw): boolean {
+  return isStatic(raw) && !isTemplate(JSON.stringify(raw), 'jinja');
 }
 
 /** Neither error is a verdict of the module's, so `failed_when` cannot turn it into a success. */

@@ -42,6 +42,7 @@ export function register(program: Command): void {
     .option('-D, --diff', 'show how files change')
     .option('--fail-on-change', 'exit 3 if anything changed, or would')
     .option('--force-handlers', 'run notified handlers even on a host that has failed')
+    .option('--flush-cache', 'forget the facts that earlier runs have cached')
     .option('--drop-owed <handler>', 'forget that hosts are owed this handler; may be repeated', repeatable)
     .option(
       '--lock-timeout <seconds>',

@@ -5,6 +5,7 @@ import { readText } from '../document/read.js';
 import { asBoolean } from '../document/value.js';
 import type { Dialect } from '../template/template.js';
 import { expandHome } from '../vars/extra-vars.js';
+import type { FactCacheSettings } from '../vars/fact-cache.js';
 import { statPath } from '../vars/loader.js';
 import { environmentSettings } from './ansible-env.js';
 
@@ -29,6 +30,7 @@ export interface AnsibleConfig {
   readonly vaultPasswordFile?: string;
   readonly vaultIdentities?: readonly string[];
   readonly gathering?: 'implicit' | 'explicit' | 'smart';
+  readonly factCache?: FactCacheSettings;
   readonly forceHandlers?: boolean;
   readonly anyErrorsFatal?: boolean;
   readonly ansibleManaged?: string;
@@ -55,6 +57,8 @@ interface Setting {
   /** The environment variable that gives it, if no file does. */
   readonly variable?: string;
 }
+
+const A_DAY = 86_400;
 
 /** Settings of Ansible's own machinery and display, which cannot change what happens on a host. */
 const MOOT =
@@ -181,6 +185,16 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
   const sshArgs = ['ssh_args', 'ssh_common_args', 'ssh_extra_args'].flatMap(
     (key) => text(`ssh_connection.${key}`) ?? [],
   );
+  const whole = (key: string): number | undefined =>
+    take(key, 'a whole number', (value) => (/^\d+$/.test(value) ? Number(value) : undefined));
+  const factCache = (): FactCacheSettings | undefined => {
+    const isAsked =
+      settings.get('defaults.fact_caching_connection')?.text && choice('defaults.fact_caching', ['jsonfile']);
+    const folder = isAsked && take('defaults.fact_caching_connection', 'a path', (path) => absolute(path, '.'));
+    if (!folder) return undefined;
+    const prefix = text('defaults.fact_caching_prefix') ?? '';
+    return { folder, prefix, seconds: whole('defaults.fact_caching_timeout') ?? A_DAY };
+  };
   const sshHostKeyChecking = flag('ssh_connection.host_key_checking');
   const hostKeyChecking = flag('defaults.host_key_checking');
   const config: AnsibleConfig = {
@@ -209,6 +223,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
     gathering: take('defaults.gathering', 'implicit, explicit or smart', (value) =>
       (['implicit', 'explicit', 'smart'] as const).find((choice) => choice === value),
     ),
+    factCache: factCache(),
     forceHandlers: flag('defaults.force_handlers'),
     anyErrorsFatal: flag('defaults.any_errors_fatal'),
     ansibleManaged: text('defaults.ansible_managed'),
@@ -221,9 +236,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
         connection: choice('defaults.transport', ['ssh', 'smart', 'local']),
         diff: flag('diff.always') || undefined,
         no_log: flag('defaults.no_log') || undefined,
-        timeout: take('defaults.task_timeout', 'a whole number', (value) =>
-          /^\d+$/.test(value) ? Number(value) : undefined,
-        ),
+        timeout: whole('defaults.task_timeout'),
       },
     },
   };

@@ -40,6 +40,9 @@ const FOR_JINJA: Readonly<Record<string, string>> = {
   ANSIBLE_SKIP_TAGS: 'tags.skip',
   ANSIBLE_HASH_BEHAVIOUR: 'defaults.hash_behaviour',
   ANSIBLE_CACHE_PLUGIN: 'defaults.fact_caching',
+  ANSIBLE_CACHE_PLUGIN_CONNECTION: 'defaults.fact_caching_connection',
+  ANSIBLE_CACHE_PLUGIN_PREFIX: 'defaults.fact_caching_prefix',
+  ANSIBLE_CACHE_PLUGIN_TIMEOUT: 'defaults.fact_caching_timeout',
   ANSIBLE_INJECT_FACT_VARS: 'defaults.inject_facts_as_vars',
 };
 

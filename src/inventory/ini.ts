@@ -1,8 +1,8 @@
 import { InputError, inputError, type Position } from '../document/diagnostic.js';
 import { didYouMean } from '../document/suggest.js';
+import { pythonLiteral } from '../template/literal.js';
 import type { Definition } from '../vars/layer.js';
 import { declareHosts } from './host-names.js';
-import { iniValue } from './literal.js';
 import { declared, type Reading } from './reader.js';
 
 const KINDS = ['hosts', 'vars', 'children'] as const;
@@ -100,7 +100,7 @@ function define(vars: Map<string, Definition>, name: string, text: string, at: P
     const related = [{ message: 'it is first given here', at: first }];
     throw new InputError([{ severity: 'error', message: `duplicate key "${name}"`, at, related }]);
   }
-  vars.set(name, { raw: declared(iniValue(text), at, reading), at });
+  vars.set(name, { raw: declared(pythonLiteral(text), at, reading), at });
 }
 
 const PIECE = /(\s+)|"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)|([^\s"'\\#]+)/y;

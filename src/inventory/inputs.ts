@@ -39,6 +39,8 @@ export interface Inputs {
   readonly config: AnsibleConfig | undefined;
   readonly dialect: Dialect;
   readonly inventory: HostTable;
+  /** Reads the same sources afresh. */
+  readonly readInventory: () => HostTable;
   readonly extraVars: Layer[];
 }
 
@@ -53,9 +55,11 @@ export async function readInputs(options: InputOptions, settings: InputSettings 
   const { playbookDir, plugins } = settings;
   const loader = new Loader({ problems, secrets: new Secrets(), vault, plugins });
   const sources = problems.attempt(() => findSources(options, config, settings.inventoryOptional ?? false)) ?? [];
-  const inventory = loadInventory({ sources, playbookDir, loader, dialect, ignore: config?.inventoryIgnore, plugins });
+  const readInventory = (): HostTable =>
+    loadInventory({ sources, playbookDir, loader, dialect, ignore: config?.inventoryIgnore, plugins });
+  const inventory = readInventory();
   const extraVars = readExtraVars(options.extraVars ?? [], loader, dialect);
-  return { problems, loader, config, dialect, inventory, extraVars };
+  return { problems, loader, config, dialect, inventory, readInventory, extraVars };
 }
 
 /** Where the vault passwords are: on the command line first, then in the environment or ansible.cfg. */

@@ -46,6 +46,8 @@ export class HostTable implements Inventory {
   private readonly memberships = new Map<string, Membership>();
   private readonly hostLayers = new Map<string, readonly Layer[]>();
   private readonly added = new Map<string, Layer[]>();
+  private readonly additions: { readonly name: string; readonly isOwn: boolean; addTo(other: Inventory): void }[] = [];
+  private readonly departed = new Map<string, readonly Layer[]>();
   private readonly fullPaths = new Map<string, string>();
   private hostNames?: readonly string[];
   private members?: ReadonlyMap<string, readonly string[]>;
@@ -166,7 +168,7 @@ export class HostTable implements Inventory {
     let layers = this.hostLayers.get(name);
     if (layers) return layers;
     const host = this.hostsByName.get(name);
-    layers = [
+    layers = (!host && this.departed.get(name)) || [
       ...this.membership(name).layers,
       ...(host?.layers ?? (isLocalhost(name) ? [IMPLICIT] : [])),
       ...(this.added.get(name) ?? []),
@@ -208,6 +210,11 @@ export class HostTable implements Inventory {
     const before = this.hostsByName.get(name);
     const joins = groups.some((group) => !before || !this.group(group).hosts.has(before));
     const sets = vars !== undefined && vars.vars.size > 0 && !this.holds(name, vars);
+    this.additions.push({
+      name,
+      isOwn: !before || !!vars?.vars.size,
+      addTo: (other) => other.add(name, groups, vars, parents),
+    });
     if (before && !joins && !sets && links.length === 0) return false;
     const host = this.host(name, undefined);
     if (!before && isLocalhost(name)) host.layers.push(IMPLICIT);
@@ -222,6 +229,18 @@ export class HostTable implements Inventory {
     this.settle([host]);
     this.revision++;
     return true;
+  }
+
+  handOver(fresh: Inventory): void {
+    for (const { name, isOwn, addTo } of this.additions) if (isOwn || fresh.has(name)) addTo(fresh);
+    for (const name of [...this.hosts(), ...this.departed.keys()]) {
+      if (!fresh.has(name)) fresh.keepVariables(name, this.layers(name));
+    }
+  }
+
+  keepVariables(name: string, layers: readonly Layer[]): void {
+    this.departed.set(name, layers);
+    this.hostLayers.delete(name);
   }
 
   private holds(name: string, { vars }: Layer): boolean {

@@ -15,6 +15,8 @@ export interface RunChoices {
   readonly forks?: number;
   readonly check?: boolean;
   readonly diff?: boolean;
+  /** Forgets the facts that earlier runs have cached. */
+  readonly flushCache?: boolean;
   readonly verbosity?: number;
   readonly prompt?: Prompt;
 }

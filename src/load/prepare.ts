@@ -7,7 +7,10 @@ import type { AnsibleConfig, PlayDefaults } from '../inventory/ansible-cfg.js';
 import { readInputs } from '../inventory/inputs.js';
 import { loadPlaybook, locatePlaybook } from '../playbook/load.js';
 import type { Play } from '../playbook/model.js';
+import { followedRelease } from '../template/release.js';
+import type { FactCache } from '../vars/fact-cache.js';
 import { Resolver } from '../vars/resolver.js';
+import { openFactCache } from './fact-cache.js';
 import { refuseCertainFaults } from './faults.js';
 import type { Loaded } from './loaded.js';
 import { DEFAULT_FORKS, type LoadSettings, type RunChoices } from './options.js';
@@ -17,6 +20,7 @@ import { checkVariables } from './variables.js';
 
 export interface Prepared extends Loaded {
   readonly selection: Selection;
+  readonly factCache?: FactCache;
   /** The hosts that a play has now, within --limit and --shard. */
   hostsOf(play: Play): string[];
 }
@@ -43,7 +47,13 @@ async function loadWith(ansible: Ansible, file: string, settings: LoadSettings, 
     plugins: ansible,
   });
   const { loader, config, dialect, inventory, extraVars, problems } = inputs;
-  const resolver = new Resolver({ inventory, loader, extraVars, magic: runVariables(file, settings, config, ansible) });
+  const resolver = new Resolver({
+    inventory,
+    readInventory: inputs.readInventory,
+    loader,
+    extraVars,
+    magic: runVariables(file, settings, config, ansible),
+  });
   const folders = { roleFolders: config?.rolesPath, moduleFolders: config?.library };
   const playbook = loader.withinLimit(() =>
     loadPlaybook(file, {
@@ -75,7 +85,8 @@ export async function prepare(settings: LoadSettings, { needsHosts = true, willR
   refuseCertainFaults(loaded, selection, { hasHosts });
   if (problems.failed) loaded.ansible.close();
   if (problems.failed) throw new InputError(problems.all.map((found) => secrets.maskDiagnostic(found)));
-  return { ...loaded, selection, hostsOf };
+  const factCache = willRun ? openFactCache(loaded, settings.flushCache) : undefined;
+  return { ...loaded, selection, hostsOf, factCache };
 }
 
 function playDefaults({ plays }: AnsibleConfig, { connection }: LoadSettings & { connection?: string }): PlayDefaults {
@@ -93,8 +104,7 @@ function runVariables(file: string, settings: RunChoices, config: AnsibleConfig 
     ansible_run_tags: tags.length > 0 ? tags : ['all'],
     ansible_skip_tags: skipTags,
     ansible_config_file: config?.file ?? null,
-    // The release whose behaviour tsplay follows, for roles that ask.
-    ansible_version: { full: '2.20.0', major: 2, minor: 20, revision: 0, string: '2.20.0' },
+    ansible_version: followedRelease(),
     ...(settings.limit !== undefined && { ansible_limit: settings.limit }),
     ...(config?.ansibleManaged !== undefined && { ansible_managed: config.ansibleManaged }),
   };

@@ -1,6 +1,6 @@
 import { inputError, type Problems } from '../document/diagnostic.js';
 import { didYouMean } from '../document/suggest.js';
-import type { Play } from '../playbook/model.js';
+import type { Play, Task } from '../playbook/model.js';
 import { playName } from '../playbook/names.js';
 import { playSurroundings } from '../playbook/surroundings.js';
 import { stepsOf } from '../playbook/walk.js';
@@ -60,7 +60,7 @@ export function chooseHosts(loaded: Loaded, settings: RunChoices, needsHosts: bo
       for (const host of hosts ?? []) if (inShard(host, settings.shard)) planned.add(host);
       found ||= hosts === undefined || hosts.length > 0;
     });
-    mayGrow ||= stepsOf(play).some((step) => step.kind === 'task' && step.module.changesInventory);
+    mayGrow ||= stepsOf(play).some((step) => step.kind === 'task' && changesInventory(step));
     if (settings.shard && settings.shard.count > 1) checkShardable(play, problems);
   }
   if (inventory.sources.length === 0 && (!found || missing.size > 0) && playbook.plays.length > 0) {
@@ -91,6 +91,10 @@ export function chooseHosts(loaded: Loaded, settings: RunChoices, needsHosts: bo
     problems.error('no host matches this playbook', playbook.plays[0]?.hosts.at, fix);
   }
   return hostsOf;
+}
+
+function changesInventory({ module, args }: Task): boolean {
+  return Boolean(module.changesInventory || (module.steersPlay && args.action === 'refresh_inventory'));
 }
 
 /** Each host keeps its connection for the whole run, and files are open beside them. */

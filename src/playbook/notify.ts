@@ -3,6 +3,7 @@ import { didYouMean } from '../document/suggest.js';
 import { Deferred } from '../vars/layer.js';
 import type { Handler, Play, Step } from './model.js';
 import { written } from './names.js';
+import { fullRoleName } from './surroundings.js';
 import { stepsOf } from './walk.js';
 
 /**
@@ -15,8 +16,7 @@ export function handlersFor(
   nameOf: (handler: Handler) => string = (handler) => written(handler.step.name),
 ): Handler[] {
   const named = winner(handlers, (handler) => {
-    const name = handler.step.name === undefined ? undefined : nameOf(handler);
-    return name === topic || (name !== undefined && `${handler.role?.name} : ${name}` === topic);
+    return handler.step.name !== undefined && answersTo(handler, nameOf(handler), topic);
   });
   const listeners = handlers.filter((handler) => listensTo(handler, topic));
   const byPlace = new Map(
@@ -28,10 +28,14 @@ export function handlersFor(
   return [...byPlace.values()];
 }
 
-/** A topic may have the listener's role before it, as a handler's name may. */
-export function listensTo({ listen, role }: Handler, topic: string): boolean {
-  const prefixes = role ? ['', `${role.name} : `, `${role.collection}.${role.name} : `] : [''];
-  return listen.some((heard) => prefixes.some((prefix) => prefix + heard === topic));
+/** Whether a topic is `name`, bare or after the short or the full name of the handler's role. */
+export function answersTo({ role }: Handler, name: string, topic: string): boolean {
+  const prefixes = role ? ['', `${role.name} : `, `${fullRoleName(role)} : `] : [''];
+  return prefixes.some((prefix) => prefix + name === topic);
+}
+
+export function listensTo(handler: Handler, topic: string): boolean {
+  return handler.listen.some((heard) => answersTo(handler, heard, topic));
 }
 
 /** As in Ansible, the last role or play that has a fitting handler wins, with the first one in its list. */

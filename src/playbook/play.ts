@@ -1,5 +1,5 @@
 import { inputError, type Position } from '../document/diagnostic.js';
-import type { Node } from '../document/node.js';
+import type { MapNode, Node } from '../document/node.js';
 import type { PlayDefaults } from '../inventory/ansible-cfg.js';
 import { searchFile } from '../template/search.js';
 import type { Layer, RawDict } from '../vars/layer.js';
@@ -41,7 +41,7 @@ export function readPlay(
   configured?: PlayDefaults,
 ): Play {
   const dialect = given.choice('templating', ['handlebars', 'jinja']) ?? parent.dialect;
-  const fields = new Fields(given.node, 'a play', dialect, given.loader);
+  const fields = new Fields(withRemoteUser(given.node), 'a play', dialect, given.loader);
   const { at } = fields.node;
   fields.allow(PLAY_KEYWORDS, (key) =>
     key === 'when' ? 'Put it on a role, block or task.' : unsupportedKeywordFix(key),
@@ -122,6 +122,13 @@ export function readPlay(
     lockTimeout: fields.definition('lock_timeout', { type: 'float' }),
     shardable: fields.flag('shardable'),
   };
+}
+
+/** `user` is the old name of `remote_user`. Beside the new one, it stays and is refused. */
+function withRemoteUser(node: MapNode): MapNode {
+  if (node.entries.has('remote_user')) return node;
+  const entries = [...node.entries].map(([key, entry]) => [key === 'user' ? 'remote_user' : key, entry] as const);
+  return { ...node, entries: new Map(entries) };
 }
 
 function readVarsFile(fields: Fields, node: Node, settings: Settings): Play['varsFiles'][number] {

@@ -105,6 +105,7 @@ function spelledOutCall(node: Node): WrittenCall {
 }
 
 export function readTask(fields: Fields, call: WrittenCall, parent: Settings, context: LoadContext): Task | undefined {
+  refuseReserved(fields, call);
   const { value: read, faults } = deferringFaults(fields, () => readKeywords(fields, call, parent, context));
   if (!read) return undefined;
   // A file that is missing now may be there when the task's turn comes, so the task stays as it is.
@@ -117,6 +118,15 @@ export function readTask(fields: Fields, call: WrittenCall, parent: Settings, co
   };
   context.tasks.push(task);
   return task;
+}
+
+/** Ansible tells a module of check mode and `no_log` through such arguments. */
+function refuseReserved({ dialect, problems }: Fields, { node }: WrittenCall): void {
+  if (dialect !== 'jinja' || node?.kind !== 'map') return;
+  for (const [name, { keyAt }] of node.entries) {
+    if (name.startsWith('_ansible_'))
+      problems.error('Ansible keeps names that start with "_ansible_" for itself', keyAt, 'Rename it.');
+  }
 }
 
 function readKeywords(

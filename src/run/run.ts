@@ -22,6 +22,7 @@ export async function execute(prepared: Prepared, settings: RunSettings): Promis
       learnSecrets(run.resolver, play, unlessFaulty(() => prepared.hostsOf(play)) ?? []);
     run.sayLoadWarnings();
     broken = !(await runPlays(run));
+    for (const fault of prepared.factCache?.save() ?? []) run.say('warning', fault);
     await closeJournals(run);
     if (!run.abort.aborted) await run.locks.release((host) => run.hosts.get(host)?.out !== 'unreachable');
   } finally {

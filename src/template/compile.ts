@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { inputError, type Position } from '../document/diagnostic.js';
 import { OMIT, type Value } from '../document/value.js';
-import { plain, Special, storedCount, truthy } from './data.js';
+import { plain, Special, storedCount, truthy, withoutUndefined } from './data.js';
 import { compileNode } from './evaluate.js';
 import { withFileVariables } from './file-variables.js';
 import { Frame, Output, type Program, placed, Run, type Unit } from './frame.js';
@@ -12,6 +12,7 @@ import type { JinjaOptions } from './jinja/lexer.js';
 import { parseJinja } from './jinja/parse.js';
 import { callLookup } from './lookups/index.js';
 import { namesRead, readsOf } from './reads.js';
+import { asReleaseReads } from './release.js';
 import { compileBody } from './render.js';
 import { candidates } from './search.js';
 import { Fault, Source } from './source.js';
@@ -50,6 +51,8 @@ class Compiled implements Template, Program {
   private readonly newline?: string;
   /** In Handlebars only a lone expression keeps its type: a block always gives text. */
   private readonly isText: boolean;
+  /** A Jinja value with text or tags in it, whose result older releases of Ansible read once more. */
+  private readonly isComposed: boolean;
   readonly doubt?: string;
   private names?: ReadonlySet<string>;
 
@@ -80,7 +83,9 @@ class Compiled implements Template, Program {
       throw placed(error, this.unit.source, 0);
     }
     if (dialect === 'handlebars' && !dialectOfFile(at.file)) this.doubt = jinjaRemains(this.unit.source);
-    this.isText = dialect === 'handlebars' && (this.body.length !== 1 || this.body[0]?.kind !== 'output');
+    const isLone = this.body.length === 1 && this.body[0]?.kind === 'output';
+    this.isText = dialect === 'handlebars' && !isLone;
+    this.isComposed = dialect === 'jinja' && !isLone && !options.file;
   }
 
   get unknown(): readonly UnknownName[] {
@@ -93,6 +98,11 @@ class Compiled implements Template, Program {
   }
 
   evaluate(scope: Scope): Value {
+    const value = this.output(scope);
+    return this.isComposed && (value === null || typeof value === 'string') ? asReleaseReads(value) : value;
+  }
+
+  private output(scope: Scope): Value {
     const { source } = this.unit;
     const run = new Run(source.isFile ? withFileVariables(scope, this.at.file) : scope, source);
     if (this.doubt && !scope.speculative) scope.warn?.(this.doubt);
@@ -109,14 +119,16 @@ class Compiled implements Template, Program {
         return this.newline && value !== OMIT ? restoreNewlines(value, this.source, this.newline) : value;
       if (this.isText) return this.unit.print(value);
       // A changed list may hold itself, which the walk turns into an error.
-      return value instanceof Special || run.copies || storedCount() !== before ? plain(value) : (value as Value);
+      return value instanceof Special || run.copies || storedCount() !== before
+        ? plain(scope.dropsUndefined ? withoutUndefined(value) : value)
+        : (value as Value);
     } catch (error) {
       throw placed(error, source, this.body[0]?.offset ?? 0);
     }
   }
 
   render(scope: Scope): string {
-    const value = this.evaluate(scope);
+    const value = this.output(scope);
     try {
       return value === OMIT ? '' : this.unit.print(value);
     } catch (error) {
@@ -206,9 +218,9 @@ export function evaluateCondition(expression: Template, scope: Scope): boolean {
 }
 
 /** Runs a lookup for a `with_NAME` loop. */
-export function runLookup(name: string, terms: Value[], scope: Scope, at: Position): Value[] {
+export function runLookup(name: string, terms: Value[], scope: Scope, at: Position, dialect?: Dialect): Value[] {
   try {
-    return plain(callLookup(name, terms, {}, scope)) as Value[];
+    return plain(callLookup(name, terms, {}, scope, dialect === 'jinja' ? dialect : undefined)) as Value[];
   } catch (error) {
     throw placed(error, new Source(`with_${name}`, at, false), 0);
   }

@@ -225,3 +225,11 @@ export function plain(value: Data): Value {
     Object.entries(value).flatMap(([key, item]) => (item === OMIT ? [] : [[key, plain(item)]])),
   );
 }
+
+/** Leaves out each item and entry that is undefined. */
+export function withoutUndefined(value: Data): Data {
+  if (Array.isArray(value)) return value.filter((item) => !(item instanceof Undefined)).map(withoutUndefined);
+  if (!isMapping(value) || isLazy(value)) return value;
+  const entries = Object.entries(value).filter(([, item]) => !(item instanceof Undefined));
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutUndefined(item)]));
+}

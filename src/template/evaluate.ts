@@ -29,7 +29,8 @@ import { findMethod, MUTATING_METHODS } from './methods.js';
 import { ARITHMETIC, COMPARISONS } from './operators.js';
 import type { NoteUnknown } from './plugins.js';
 import { GUARDS, spelling } from './reads.js';
-import { Fault } from './source.js';
+import { shortName } from './short-name.js';
+import { Fault, SealedError } from './source.js';
 import { type Arguments, constantText, type Expression, NO_ARGUMENTS } from './syntax.js';
 import type { Scope } from './template.js';
 import { keyText } from './text.js';
@@ -189,8 +190,25 @@ function compileComparison(node: Node<'compare'>, unit: Unit): Evaluator {
   };
 }
 
-function compileArguments(args: Arguments, unit: Unit): [(frame: Frame) => Data[], (frame: Frame) => Mapping] {
-  const positional = args.positional.map((value) => compileNode(value, unit));
+/** Gives the encrypted text of a vault value that cannot be opened. */
+function compileSealed(node: Expression, unit: Unit): Evaluator {
+  const value = compileNode(node, unit);
+  return (frame) => {
+    try {
+      return value(frame);
+    } catch (error) {
+      if (error instanceof SealedError && node.kind === 'name') return error.sealed;
+      throw error;
+    }
+  };
+}
+
+function compileArguments(
+  args: Arguments,
+  unit: Unit,
+  compileFirst: typeof compileNode = compileNode,
+): [(frame: Frame) => Data[], (frame: Frame) => Mapping] {
+  const positional = args.positional.map((value, index) => (index === 0 ? compileFirst : compileNode)(value, unit));
   const named = args.named.map(([name, value]) => [name, compileNode(value, unit)] as const);
   const spread = args.spread && compileNode(args.spread, unit);
   const spreadNamed = args.spreadNamed && compileNode(args.spreadNamed, unit);
@@ -261,7 +279,11 @@ function compileBuiltin(node: Node<'filter' | 'test' | 'helper'>, unit: Unit): E
   } catch (error) {
     throw placed(error, unit.source, offset);
   }
-  const [positional, named] = compileArguments(GUARDS.test(name) ? withUndefinedElse(args) : args, unit);
+  const [positional, named] = compileArguments(
+    GUARDS.test(name) ? withUndefinedElse(args) : args,
+    unit,
+    shortName(name) === 'unvault' ? compileSealed : compileNode,
+  );
   return (frame) => {
     const values = positional(frame);
     const options = named(frame);

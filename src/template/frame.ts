@@ -2,7 +2,7 @@ import { InputError } from '../document/diagnostic.js';
 import { OMIT } from '../document/value.js';
 import { type Data, defined, Undefined, UndefinedUse } from './data.js';
 import { checkText, MAX_STEPS } from './limits.js';
-import { Fault, type Source, UndefinedError } from './source.js';
+import { Fault, SealedError, type Source, UndefinedError } from './source.js';
 import type { Body, Expression } from './syntax.js';
 import type { Scope, UnknownName } from './template.js';
 
@@ -116,6 +116,8 @@ export class Output {
 /** Gives a failure the place in the template where it happened. One that has a place keeps it. */
 export function placed(error: unknown, source: Source, offset: number): unknown {
   if (error instanceof Fault) return source.error(error.message, offset, error.fix);
+  // Outside this template, the encrypted text no longer stands for the whole value.
+  if (error instanceof SealedError) return new InputError(error.diagnostics);
   if (error instanceof UndefinedUse) return undefinedError(error.value, source, offset);
   if (error instanceof RangeError) {
     const isDeep = error.message.includes('call stack');

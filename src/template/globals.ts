@@ -16,11 +16,10 @@ import { range, toMapping } from './containers.js';
 import { Callable, type Data, missing, stored } from './data.js';
 import { lookup } from './lookups/index.js';
 import { Namespace } from './objects.js';
-import { shortName } from './short-name.js';
 import type { Dialect } from './template.js';
 import { now } from './time.js';
 
-/** `dialect` is that of the caller, which the `template` and `ini` lookups follow. */
+/** `dialect` is that of the caller. */
 export function lookupFunction(wantlist: boolean, dialect: Dialect = 'jinja'): Builtin {
   return builtin(
     {
@@ -30,13 +29,7 @@ export function lookupFunction(wantlist: boolean, dialect: Dialect = 'jinja'): B
       errors: or(oneOf('strict', 'warn', 'ignore'), 'strict'),
       options: keywords,
     },
-    (args, scope) =>
-      lookup(
-        ['template', 'ini'].includes(shortName(args.name))
-          ? { ...args, options: { templating: dialect, ...args.options } }
-          : args,
-        scope,
-      ),
+    (args, scope) => lookup(args, scope, dialect),
   );
 }
 

@@ -3,6 +3,16 @@ import { type Diagnostic, InputError, type Position } from '../document/diagnost
 /** A template read something that is not defined. `default` and `is defined` can test for this failure alone. */
 export class UndefinedError extends InputError {}
 
+/** No password of the run opens a `!vault` value. The filter `unvault` brings its own. */
+export class SealedError extends InputError {
+  constructor(
+    diagnostics: readonly Diagnostic[],
+    readonly sealed: string,
+  ) {
+    super(diagnostics);
+  }
+}
+
 export function unlessUndefined<T>(render: () => T): T | undefined {
   try {
     return render();

@@ -37,6 +37,8 @@ export interface Scope {
   readTemplate(path: string, dialect: Dialect, options?: JinjaOptions): Template;
   /** Set while the runner looks ahead: a lookup with side effects must throw instead of running. */
   readonly speculative?: boolean;
+  /** Set if a list or mapping that a template builds leaves out what is undefined, where it would fail. */
+  readonly dropsUndefined?: boolean;
   warn?(message: string): void;
   /** The folder that `first_found` tries in each search folder: `vars` for include_vars, `templates` for template. */
   readonly searchFolder?: string;

@@ -1,10 +1,13 @@
-import { InputError, inputError } from '../document/diagnostic.js';
+import { type InputError, inputError } from '../document/diagnostic.js';
 import { lazyDict } from '../document/lazy-dict.js';
 import { checkSize } from '../document/size.js';
 import { type Dict, isDict, own, type Value } from '../document/value.js';
+import { SealedError } from '../template/source.js';
 import type { Scope } from '../template/template.js';
-import type { Definition, RawDict } from './layer.js';
+import { VaultText } from './deferred.js';
+import { type Definition, type RawDict, SelfReferenceError } from './layer.js';
 import { mapLeaves, resolveRaw } from './resolve.js';
+import { LockedError } from './vault.js';
 
 type OnHost = Scope & { readonly host: string };
 
@@ -18,8 +21,6 @@ interface Link {
 }
 
 const MAX_LENGTH = 100;
-
-export class SelfReferenceError extends InputError {}
 
 /** The variables being rendered right now, outermost first. Rendering is synchronous, so one chain serves all hosts. */
 export class Chain {
@@ -47,6 +48,10 @@ export class Chain {
       const value = checkSize(resolveRaw(raw, scope), `the variable "${name}"`, definition.at);
       // Copying reads every member of any view in the value, which ends a mapping that holds itself with an error.
       return this.hasViews ? mapLeaves(value, (leaf) => leaf as Value) : value;
+    } catch (error) {
+      throw raw instanceof VaultText && error instanceof LockedError
+        ? new SealedError(error.diagnostics, raw.source)
+        : error;
     } finally {
       links.pop();
     }

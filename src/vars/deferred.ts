@@ -4,8 +4,7 @@ import { checkSize } from '../document/size.js';
 import { isDict, type Value } from '../document/value.js';
 import { compileTemplate, UndefinedError } from '../template/compile.js';
 import type { Dialect, Scope, Template } from '../template/template.js';
-import { SelfReferenceError } from './chain.js';
-import { Deferred } from './layer.js';
+import { Deferred, SelfReferenceError } from './layer.js';
 import type { Secrets } from './secrets.js';
 import { decrypt, type VaultKeys } from './vault.js';
 

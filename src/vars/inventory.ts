@@ -25,4 +25,8 @@ export interface Inventory {
   match(pattern: string, at?: Position, unmatched?: (name: string) => void): string[];
   /** For add_host and group_by: creates what is missing, and says whether anything was. */
   add(host: string, groups: readonly string[], vars?: Layer, parents?: readonly string[]): boolean;
+  /** Gives a newer reading of the sources what `add` has added, and the variables of the hosts that it lacks. */
+  handOver(fresh: Inventory): void;
+  /** A host that has left the inventory during a play is still reached as before. */
+  keepVariables(host: string, layers: readonly Layer[]): void;
 }

@@ -1,4 +1,4 @@
-import type { Position } from '../document/diagnostic.js';
+import { InputError, type Position } from '../document/diagnostic.js';
 import type { Float, Value } from '../document/value.js';
 import type { Scope, Template } from '../template/template.js';
 
@@ -21,6 +21,8 @@ export abstract class Deferred {
   abstract template(): Template | undefined;
   abstract resolve(scope: Scope): Value;
 }
+
+export class SelfReferenceError extends InputError {}
 
 export interface Definition {
   readonly raw: Raw;

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { InputError } from '../document/diagnostic.js';
 import { lazyDict } from '../document/lazy-dict.js';
 import { type Dict, OMIT, own, put, type Value } from '../document/value.js';
 import { compileFile } from '../template/compile.js';
@@ -38,19 +39,27 @@ const SHARED_MAGIC = ['groups', 'hostvars', 'omit', 'ansible_facts', 'ansible_in
 
 /** The one source of variables for every command and playbook, with Ansible's precedence. */
 export class Resolver {
-  readonly inventory: Inventory;
+  inventory: Inventory;
   readonly loader: Loader;
   readonly extraVars: readonly Layer[];
   readonly magic: Dict;
   readonly learnt = new Map<string, Learnt>();
   readonly chain = new Chain();
+  private readonly readInventory?: () => Inventory;
   private changes = 0;
   private readonly factViews = new Map<string, Dict>();
   private readonly hostvarViews = new Map<boolean, Dict>();
   private groupView?: { readonly of: unknown; readonly dict: Dict };
 
-  constructor(inputs: { inventory: Inventory; loader: Loader; extraVars?: readonly Layer[]; magic?: Dict }) {
+  constructor(inputs: {
+    inventory: Inventory;
+    readInventory?: () => Inventory;
+    loader: Loader;
+    extraVars?: readonly Layer[];
+    magic?: Dict;
+  }) {
     this.inventory = inputs.inventory;
+    this.readInventory = inputs.readInventory;
     this.loader = inputs.loader;
     this.extraVars = inputs.extraVars ?? [];
     this.magic = inputs.magic ?? {};
@@ -72,6 +81,17 @@ export class Resolver {
     for (const [name, definition] of valueLayer('facts', facts).vars) learnt.facts.set(name, definition);
     learnt.gathered ||= 'module_setup' in facts || 'ansible_system' in facts || 'ansible_os_family' in facts;
     this.factViews.delete(host);
+  }
+
+  /** Reads the inventory's sources again. If one is faulty, it throws and keeps the inventory as it was. */
+  refreshInventory(): void {
+    const { value: fresh, errors } = this.loader.problems.apart(() => this.readInventory?.());
+    if (errors.length > 0) throw new InputError(errors);
+    if (!fresh) return;
+    this.inventory.handOver(fresh);
+    this.changes += this.inventory.revision + 1;
+    this.inventory = fresh;
+    this.hostvarViews.clear();
   }
 
   clearFacts(host: string): void {

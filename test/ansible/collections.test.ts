@@ -37,6 +37,14 @@ test("a collection's roles and playbooks run without Ansible", async () => {
   expect(said(await run([], NO_ANSIBLE, 'acme.tools.site'))).toEqual(['inner']);
 });
 
+test("a collection's handler is notified by its role's full name", async () => {
+  const files = collection({
+    'roles/r/tasks/main.yml': '- { debug: { msg: task }, changed_when: true, notify: "acme.tools.r : after" }',
+    'roles/r/handlers/main.yml': '- { name: after, debug: { msg: handler } }',
+  });
+  expect(said(await content(roles('acme.tools.r'), files).run([], NO_ANSIBLE))).toEqual(['task', 'handler']);
+});
+
 test.each([
   ['the home folder', '.ansible/collections', '', {}],
   ['ansible.cfg', 'vendor', '[defaults]\ncollections_path = ./none:./vendor\n', {}],

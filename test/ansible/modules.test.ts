@@ -185,3 +185,24 @@ test('Ansible is found behind a wrapper, and is not started by a run that has no
   expect(existsSync(join(cwd, 'asked'))).toBe(false);
   expect((await run([], env)).tasks[0].status).toBe('changed');
 });
+
+test("an action plugin may evaluate the task's own text, but not a host's, and first_found goes by its name", async () => {
+  const tasks = `
+- { name: own, show_var: { var: item }, with_first_found: [found] }
+- { command: "echo 6 * 7", register: answer }
+- { name: theirs, show_var: { var: "{{ answer.stdout }}" } }`;
+  const files = {
+    'action_plugins/show_var.py': 'from ansible.plugins.action.debug import ActionModule\n',
+    'vars/found': '',
+  };
+  const ran = await content(playOf(tasks), files).run();
+  expect([ran.task('own').status, ran.task('theirs').status], ran.all).toEqual(['ok', 'failed']);
+  expect(ran.task('own').items[0].label).toMatch(/vars\/found$/);
+});
+
+test('async on a Python module is refused before the run', async () => {
+  const { cwd, command } = content(playOf(`${keep}\n  async: 60`), library);
+  const { code, stderr } = await command(['run', 'play.yaml']);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/keep cannot run in the background[\s\S]*Use "timeout"/)]);
+  expect(existsSync(join(cwd, 'h1'))).toBe(false);
+});

@@ -24,7 +24,7 @@ from ansible.vars.clean import clean_facts
 
 import tsplay_wire
 from tsplay_plugins import files
-from tsplay_variables import Variables, as_data
+from tsplay_variables import Variables, as_data, as_written
 
 try:
     from ansible._internal._task import TaskContext
@@ -142,7 +142,10 @@ def _work(request, connection, play_context):
 def _run(request, connection, play_context):
     task = Task(block=Block(play=Play()))
     task.action = task._resolved_action = request["name"]
-    task.args = as_data(request["args"])
+    task.args = {
+        name: as_written(value) if name in request["literals"] else as_data(value)
+        for name, value in request["args"].items()
+    }
     task.check_mode, task.diff, task.no_log = request["check"], request["diff"], request["noLog"]
     task.get_search_path = lambda: request["searchPath"]
     interpreter = _interpreter(request)

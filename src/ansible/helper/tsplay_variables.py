@@ -24,6 +24,15 @@ else:
         return text
 
 
+def as_written(value):
+    """Marks text from the playbook itself, which a plugin may evaluate."""
+    if isinstance(value, dict):
+        return {key: as_written(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_written(item) for item in value]
+    return as_template(value) if isinstance(value, str) else value
+
+
 _ABSENT = object()
 
 

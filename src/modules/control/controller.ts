@@ -1,7 +1,7 @@
 import type { Dict } from '../../document/value.js';
 import type { Template } from '../../template/template.js';
 import type { Become, Prompt, Target } from '../../transport/connection.js';
-import type { Layer } from '../../vars/layer.js';
+import type { Layer, RawDict } from '../../vars/layer.js';
 import type { Loader } from '../../vars/loader.js';
 
 export interface Route {
@@ -13,6 +13,8 @@ export interface Route {
 export interface Controller {
   /** The rendered arguments that an `open` module's spec does not name. */
   readonly extraArgs: Dict;
+  /** The arguments as the task has them, before rendering. */
+  readonly writtenArgs: RawDict;
   /** The compiled arguments that the module lists under `expressions`. */
   readonly expressions: ReadonlyMap<string, readonly Template[]>;
   readonly loader: Loader;

@@ -1,4 +1,4 @@
-import type { Value } from '../../document/value.js';
+import { OMIT, type Value } from '../../document/value.js';
 import { compileExpression, UndefinedError } from '../../template/compile.js';
 import type { Scope, Template } from '../../template/template.js';
 import { defineModule, TaskFailure } from '../module.js';
@@ -35,7 +35,8 @@ function variablePath(text: string): Template {
 
 function valueOrNote(expression: Template, scope: Scope): Value {
   try {
-    return expression.evaluate(scope);
+    const value = expression.evaluate(scope);
+    return value === OMIT ? '<<Omit>>' : value;
   } catch (error) {
     if (error instanceof UndefinedError) return 'VARIABLE IS NOT DEFINED!';
     throw error;

@@ -1,9 +1,10 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { InputError } from '../../document/diagnostic.js';
 import { type Dict, isDict, own, put, type Value } from '../../document/value.js';
 import type { Scope } from '../../template/template.js';
 import type { Definition, Raw } from '../../vars/layer.js';
+import { statPath } from '../../vars/loader.js';
 import { resolveRaw } from '../../vars/resolve.js';
 import type { ArgumentSpec, Arguments } from '../arguments.js';
 import { defineModule, TaskFailure } from '../module.js';
@@ -69,20 +70,24 @@ function merged(earlier: Value | undefined, later: Raw): Raw {
   return { ...earlier, ...Object.fromEntries(entries) };
 }
 
-function entriesOf(folder: string): Dirent[] {
-  return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+/** The names of the folders, or of the other entries, in a folder. A link counts as what it points to. */
+function namesIn(folder: string, kind: 'folders' | 'files'): string[] {
+  const isFolder = (name: string): boolean => statPath(join(folder, name))?.isDirectory() ?? false;
+  return readdirSync(folder)
+    .filter((name) => isFolder(name) === (kind === 'folders'))
+    .sort();
 }
 
 /** A folder and those under it, to `depth` levels, or to all if that is 0. */
-function foldersIn(folder: string, depth: number): string[] {
-  const inner = depth === 1 ? [] : entriesOf(folder).filter((entry) => entry.isDirectory());
-  return [folder, ...inner.flatMap(({ name }) => foldersIn(join(folder, name), depth - 1))];
+function foldersIn(folder: string, depth: number, around: readonly string[] = []): string[] {
+  const real = realpathSync(folder);
+  if (around.includes(real)) throw new TaskFailure(`${folder} is a link back to a folder that holds it`);
+  const inner = depth === 1 ? [] : namesIn(folder, 'folders');
+  return [folder, ...inner.flatMap((name) => foldersIn(join(folder, name), depth - 1, [...around, real]))];
 }
 
 function filesIn(folder: string, given: Arguments<typeof args>): string[] {
-  return entriesOf(folder)
-    .filter((entry) => !entry.isDirectory())
-    .map((entry) => entry.name)
+  return namesIn(folder, 'files')
     .filter((name) => given.files_matching === undefined || new RegExp(given.files_matching).test(name))
     .filter((name) => !given.ignore_files.some((pattern) => new RegExp(`${pattern}$`).test(name)))
     .filter((name) => {

@@ -3,7 +3,8 @@ import { defineModule } from '../module.js';
 /** The scheduler carries these out, since they steer it. This module only checks the word. */
 export const meta = defineModule({
   name: 'meta',
-  description: 'Steers the run: runs the notified handlers now, ends a play early, or logs in afresh.',
+  description:
+    'Steers the run: runs the notified handlers now, ends a play early, logs in afresh, or reads the inventory again.',
   example: '- meta: flush_handlers',
   control: true,
   freeForm: 'action',
@@ -21,6 +22,7 @@ export const meta = defineModule({
         'clear_facts',
         'clear_host_errors',
         'reset_connection',
+        'refresh_inventory',
         'noop',
       ],
     },

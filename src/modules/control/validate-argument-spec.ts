@@ -30,13 +30,19 @@ export const validateArgumentSpec = defineModule({
   },
 });
 
+/** As in Ansible, all that are missing make one fault, and null will do for the type `raw`. */
 function faults(spec: Dict, read: (name: string) => Value | undefined, prefix: string): string[] {
-  return Object.entries(spec).flatMap(([name, entry]) => {
+  const missing: string[] = [];
+  const wrong = Object.entries(spec).flatMap(([name, entry]) => {
     const option = isDict(entry) ? entry : {};
     const value = read(name);
     if (value !== undefined && value !== null) return faultsOf(prefix + name, option, option.type, value);
-    return asBoolean(option.required ?? false) ? [`"${prefix}${name}" is required`] : [];
+    const suffices = value === null && option.type === 'raw';
+    if (asBoolean(option.required ?? false) && !suffices) missing.push(`"${prefix}${name}"`);
+    return [];
   });
+  if (missing.length === 0) return wrong;
+  return [`${missing.join(', ')} ${missing.length === 1 ? 'is' : 'are'} required`, ...wrong];
 }
 
 function faultsOf(name: string, option: Dict, typeName: Value | undefined, given: Value): string[] {

@@ -7,7 +7,7 @@ import { stateDiff } from './diff.js';
 import { flagChange, flagsArgument } from './flags.js';
 import { type Found, inspect, parseStat, STAT_FORMAT } from './inspect.js';
 import { planHardLink, planSymlink } from './link.js';
-import { sampleTree, treeAdjustment } from './recurse.js';
+import { sampleTree, type Tree, treeAdjustment, treeOpening } from './recurse.js';
 import { wantedTime } from './times.js';
 import { makeFolders, planRemove } from './write.js';
 
@@ -35,6 +35,8 @@ const args = {
   ...attributeArguments,
   attributes: flagsArgument,
 } as const;
+
+const NO_TREE: Tree = { samples: [] };
 
 type FileArguments = Arguments<typeof args>;
 
@@ -73,9 +75,9 @@ async function planPresent(
   context: Context,
 ): Promise<Plan> {
   const byDefault = state === 'touch' ? 'now' : 'preserve';
-  const [found, samples, modified, accessed] = await Promise.all([
+  const [found, tree, modified, accessed] = await Promise.all([
     inspect(context, given),
-    given.recurse ? sampleTree(context, given.path) : [],
+    given.recurse ? sampleTree((script) => context.probe(script), given.path) : NO_TREE,
     wantedTime(context, '-m', given.modification_time ?? byDefault, given.modification_time_format),
     wantedTime(context, '-a', given.access_time ?? byDefault, given.access_time_format),
   ]);
@@ -84,10 +86,11 @@ async function planPresent(
   const result = { [state === 'touch' ? 'dest' : 'path']: path, ...describe(stat) };
   const steps: Script[] = [];
   const diffs: Diff[] = [];
+  const openTree = treeOpening(given, found, tree);
 
   if (stat) {
     refuseOtherKind(found, state);
-    for (const change of [treeAdjustment(given, found, samples), adjustment(given, { ...found, stat })]) {
+    for (const change of [treeAdjustment(given, found, tree.samples), adjustment(given, { ...found, stat })]) {
       if (!change) continue;
       steps.push(change.script(target));
       diffs.push(change.diff);
@@ -115,6 +118,7 @@ async function planPresent(
     result: { ...result, changed: true },
     diffs,
     apply: async (host) => {
+      await openTree?.(host);
       const output = await host.run(lines(...steps, sh`stat -c ${STAT_FORMAT} ${target}`));
       return describe(parseStat(succeeded(output, `${stat ? 'change' : 'make'} ${path}`).stdout.toString()));
     },

@@ -1,16 +1,52 @@
+import type { Output } from '../../transport/connection.js';
 import { lines, type Script, sh } from '../../transport/script.js';
-import { type Context, succeeded } from '../module.js';
+import { type Context, type Host, succeeded } from '../module.js';
 import { type Adjustment, type Attributes, adjustment, chcon, finalMode } from './attributes.js';
 import { type Found, parseStat, type Stat } from './inspect.js';
 import { octal } from './mode.js';
 import { hostPath } from './path.js';
 
-/** One sample of each combination of kind, mode and owner below a folder: short, however large the tree is. */
-export async function sampleTree(context: Context, path: string): Promise<Stat[]> {
-  const output = await context.probe(sh`[ -d ${hostPath(path)} ] || exit 0; cd -P ${hostPath(path)} || exit
-s=$(find . -mindepth 1 -exec stat -c 0:%f:%u:%g:::1:0:0:0:%U:%G: {} +) && printf '%s\n' "$s" | sort -u`);
-  const samples = succeeded(output, `list ${path}`).stdout.toString().split('\n');
-  return samples.filter(Boolean).map(parseStat);
+const OWNER_MAY_LIST = 0o500;
+
+export interface Tree {
+  /** One of each combination of kind, mode and owner below a folder: few, however large the tree is. */
+  readonly samples: readonly Stat[];
+  /** Set if a part could not be listed. */
+  readonly refusal?: Output;
+}
+
+export async function sampleTree(run: Context['probe'], path: string): Promise<Tree> {
+  const output = await run(sh`[ -d ${hostPath(path)} ] || exit 0; cd -P ${hostPath(path)} || exit
+s=$(find . -mindepth 1 -exec stat -c 0:%f:%u:%g:::1:0:0:0:%U:%G: {} +); rc=$?; printf '%s\n' "$s" | sort -u; exit $rc`);
+  const samples = output.stdout.toString().split('\n').filter(Boolean).map(parseStat);
+  return { samples, refusal: output.rc === 0 ? undefined : output };
+}
+
+/**
+ * For a tree that could not be listed whole: opens the folders that their owner may not list, and then adjusts what
+ * they hid. It fails unless the wanted mode would open them too.
+ */
+export function treeOpening(
+  wanted: Attributes,
+  folder: Found,
+  { samples, refusal }: Tree,
+): ((host: Host) => Promise<void>) | undefined {
+  if (!refusal) return undefined;
+  const isOpen = (mode: number): boolean => (mode & OWNER_MAY_LIST) === OWNER_MAY_LIST;
+  const closed = [...samples, ...(folder.stat ? [folder.stat] : [])].filter(
+    ({ kind, mode }) => kind === 'directory' && !isOpen(mode),
+  );
+  const opens = closed.length > 0 && closed.every((stat) => isOpen(finalMode(wanted, folder.umask, true, stat)));
+  if (!opens) succeeded(refusal, `list ${folder.path}`);
+  return async (host) => {
+    const path = sh`${folder.target}`;
+    const open = sh`find ${path}/ -type d ! -perm -${octal(OWNER_MAY_LIST)} -exec chmod u+rx {} \;`;
+    succeeded(await host.run(open), `open the folders in ${folder.path}`);
+    const tree = await sampleTree((script) => host.run(script), folder.path);
+    if (tree.refusal) succeeded(tree.refusal, `list ${folder.path}`);
+    const script = treeAdjustment(wanted, folder, tree.samples)?.script(path);
+    if (script) succeeded(await host.run(script), `change ${folder.path}`);
+  };
 }
 
 /** What gives everything below a folder its attributes. Links in it are not followed. */

@@ -1,5 +1,7 @@
 import { globPattern } from '../../document/glob.js';
 import { didYouMean } from '../../document/suggest.js';
+import type { Value } from '../../document/value.js';
+import { unlessUndefined } from '../../template/source.js';
 import { defineModule, TaskFailure } from '../module.js';
 import type { Collector } from './facts/collector.js';
 import { distribution, lsb, packageManager, serviceManager } from './facts/distribution.js';
@@ -8,6 +10,7 @@ import { hardware, virtualization } from './facts/hardware.js';
 import { localFacts } from './facts/local.js';
 import { network } from './facts/network.js';
 import { dateTime, dns, environment, hostKeys, kernelCommandLine, platform, security, user } from './facts/platform.js';
+import { python } from './facts/python.js';
 import { storage } from './facts/storage.js';
 
 // Network comes first, so that an interface named like another fact cannot replace it.
@@ -79,7 +82,10 @@ export const setup = defineModule({
   volatile: true,
   setsFacts: true,
   async plan(args, context) {
-    const collectors = select([...COLLECTORS, localFacts(args.fact_path)], args.gather_subset);
+    const interpreter = (): Value | undefined =>
+      unlessUndefined(() => context.target.get('ansible_python_interpreter'));
+    const forRoles = context.dialect === 'jinja' ? [python(interpreter())] : [];
+    const collectors = select([...COLLECTORS, ...forRoles, localFacts(args.fact_path)], args.gather_subset);
     const facts = await gather(collectors, context, args.gather_timeout);
     const patterns = args.filter.map((glob) => globPattern(glob));
     const kept = Object.entries(facts)

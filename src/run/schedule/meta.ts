@@ -23,6 +23,7 @@ export async function runMeta(task: Task, lockstep: Lockstep, runStep: RunStep):
   }
   for (const [action, hosts] of byAction) {
     if (action === 'flush_handlers') await flush(task, 'midway', { ...lockstep, hosts }, runStep);
+    else if (action === 'refresh_inventory') refreshInventory(task, hosts, lockstep);
     else {
       // The play's last flush would be too late for what an earlier run left owed.
       const ending =
@@ -30,6 +31,14 @@ export async function runMeta(task: Task, lockstep: Lockstep, runStep: RunStep):
       if (ending.length > 0 && !lockstep.handler) await flush(task, 'ended', { ...lockstep, hosts: ending }, runStep);
       await Promise.all(hosts.map((host) => act(action, task, host, lockstep)));
     }
+  }
+}
+
+function refreshInventory(task: Task, hosts: readonly PlayHost[], lockstep: Lockstep): void {
+  try {
+    lockstep.play.run.resolver.refreshInventory();
+  } catch (error) {
+    for (const host of hosts) beginReport(task, host, lockstep).fault(error);
   }
 }
 

@@ -224,6 +224,7 @@ export class ModuleCall {
     const { resolver, loader, settings, interrupt } = host.run;
     return {
       extraArgs: this.extraArgs,
+      writtenArgs: task.args,
       routes: () => ({
         own: host.run.connections.access(this.scope, task.settings),
         delegate: this.delegate === undefined || this.delegate === host.name ? undefined : this.access,

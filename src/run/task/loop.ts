@@ -2,22 +2,23 @@ import { InputError, inputError } from '../../document/diagnostic.js';
 import { type Dict, isDict, kindOf, type Value } from '../../document/value.js';
 import type { Loop, Settings } from '../../playbook/model.js';
 import { written } from '../../playbook/names.js';
-import { runLookup, UndefinedError } from '../../template/compile.js';
+import { runLookup } from '../../template/compile.js';
 import { unlessUndefined } from '../../template/source.js';
 import type { Scope } from '../../template/template.js';
 import { toText } from '../../template/text.js';
-import type { Raw } from '../../vars/layer.js';
+import { definedParts } from '../../vars/defined-parts.js';
 import { resolveRaw } from '../../vars/resolve.js';
+import type { HostScope } from '../../vars/resolver.js';
 import { skipUnlessDue } from './conditions.js';
 import { type Outcome, skipped, statusOf } from './outcome.js';
 
 export const MAX_LOOP_ITEMS = 100_000;
 
 /** The variables of each round of a loop, or the outcome of a step that is skipped whole. */
-export function roundsOf(loop: Loop, settings: Settings, scope: Scope): Dict[] | Outcome {
+export function roundsOf(loop: Loop, settings: Settings, scope: HostScope): Dict[] | Outcome {
   let items: Value[];
   try {
-    items = itemsOf(loop, scope);
+    items = itemsOf(loop, settings, scope);
   } catch (error) {
     // A false `when` is how a playbook says that the list is not there, or not yet a list.
     const skip = error instanceof InputError ? unlessUndefined(() => skipUnlessDue(settings, scope)) : undefined;
@@ -42,30 +43,16 @@ export function roundsOf(loop: Loop, settings: Settings, scope: Scope): Dict[] |
   }));
 }
 
-function itemsOf({ source, lookup, at }: Loop, scope: Scope): Value[] {
+function itemsOf({ source, lookup, at }: Loop, { dialect }: Settings, scope: HostScope): Value[] {
+  // `with_first_found` passes over a name whose variable is undefined, as it does over a missing file.
   const value = lookup === 'first_found' ? definedParts(source, scope) : resolveRaw(source, scope);
-  if (lookup !== undefined) return runLookup(lookup, Array.isArray(value) ? value : [value], scope, at);
+  if (lookup !== undefined) return runLookup(lookup, Array.isArray(value) ? value : [value], scope, at, dialect);
   if (Array.isArray(value)) return value;
   throw inputError(
     `"loop" must be a list, not ${kindOf(value)}`,
     at,
     isDict(value) ? 'Pass it through dict2items.' : undefined,
   );
-}
-
-/** `with_first_found` passes over a name whose variable is undefined, as it does over a missing file. */
-function definedParts(raw: Raw, scope: Scope): Value {
-  if (isDict(raw))
-    return Object.fromEntries(Object.entries(raw).map(([key, part]) => [key, definedParts(part, scope)]));
-  if (!Array.isArray(raw)) return resolveRaw(raw, scope);
-  return raw.flatMap((part) => {
-    try {
-      return [definedParts(part, scope)];
-    } catch (error) {
-      if (error instanceof UndefinedError) return [];
-      throw error;
-    }
-  });
 }
 
 function extended(items: Value[], index: number, withAll: boolean): Dict {

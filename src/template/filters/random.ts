@@ -1,4 +1,4 @@
-import { any, type Builtins, builtin, integer, items, optional, or, string, text } from '../builtin.js';
+import { any, type Builtins, builtin, integer, optional, or, string, text } from '../builtin.js';
 import { passwordHash, SALT_ALPHABET, saltLength } from '../crypt.js';
 import { iterate } from '../data.js';
 import { randomSource, randomText } from '../random.js';
@@ -18,9 +18,10 @@ export const RANDOM_FILTERS: Builtins = {
       return choices ? (choices[index] ?? null) : (start ?? 0) + index * (step || 1);
     },
   ),
-  shuffle: builtin({ items, seed }, ({ items, seed }, scope) => {
+  shuffle: builtin({ items: any, seed }, ({ items, seed }, scope) => {
+    if (typeof items === 'number') return items;
     const draw = randomSource(seed, scope);
-    const result = [...items];
+    const result = [...iterate(items)];
     for (let last = result.length - 1; last > 0; last--) {
       const other = draw(last + 1);
       [result[last], result[other]] = [result[other] ?? null, result[last] ?? null];

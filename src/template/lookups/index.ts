@@ -6,7 +6,7 @@ import { type Data, defined, iterate, type Mapping, stored, Undefined } from '..
 import { type NoteUnknown, pluginCall, requirePlugin } from '../plugins.js';
 import { shortName } from '../short-name.js';
 import { Fault, UndefinedError } from '../source.js';
-import type { Scope } from '../template.js';
+import type { Dialect, Scope } from '../template.js';
 import { CONTROLLER_LOOKUPS } from './controller.js';
 import { LOOP_LOOKUPS } from './loops.js';
 import { PASSWORD_LOOKUPS } from './password.js';
@@ -35,8 +35,20 @@ export function requireLookup(name: string, note?: NoteUnknown): Builtin {
   return pluginCall(unknown);
 }
 
-export function callLookup(name: string, terms: Data[], options: Mapping, scope: Scope): Data {
-  return checkAndInvoke(`the lookup ${name}`, requireLookup(name), terms, options, scope);
+/** `dialect` is that of the caller. A lookup with the parameter `templating` follows it. */
+export function callLookup(name: string, terms: Data[], options: Mapping, scope: Scope, dialect?: Dialect): Data {
+  const target = requireLookup(name);
+  const isBuiltIn = Object.hasOwn(LOOKUPS, shortName(name));
+  const known = target.parameters.flatMap(([key, { collects }]) => (collects ? [] : key));
+  const given = Object.entries(options).filter(([key]) => {
+    // Ansible's lookups pass over an argument that they lack, so roles have such.
+    if (!isBuiltIn || dialect !== 'jinja' || known.includes(key)) return true;
+    const warning = `the lookup ${name} has no argument "${key}", which is passed over. ${didYouMean(key, known) ?? ''}`;
+    if (!scope.speculative) scope.warn?.(warning.trim());
+    return false;
+  });
+  const follows = dialect && known.includes('templating') && { templating: dialect };
+  return checkAndInvoke(`the lookup ${name}`, target, terms, { ...follows, ...Object.fromEntries(given) }, scope);
 }
 
 interface LookupCall {
@@ -48,11 +60,11 @@ interface LookupCall {
 }
 
 /** Ansible's `lookup()` and `query()`. */
-export function lookup({ name, terms, options, wantlist, errors }: LookupCall, scope: Scope): Data {
+export function lookup({ name, terms, options, wantlist, errors }: LookupCall, scope: Scope, dialect: Dialect): Data {
   requireLookup(name, (unknown) => requirePlugin(unknown, scope.plugins));
   let found: Data;
   try {
-    found = callLookup(name, terms, options, scope);
+    found = callLookup(name, terms, options, scope, dialect);
   } catch (error) {
     if (error instanceof UndefinedError) return new Undefined(() => error);
     // While looking ahead, a failure may be only the refusal to run, which must not become an empty answer.

@@ -20,7 +20,8 @@ function lists(terms: Data[]): Data[][] {
   return terms.map(asList);
 }
 
-function sequence(term: string, given: Readonly<Record<string, string | undefined>>): string[] {
+/** Counting down, Ansible runs on past `count` items. */
+function sequence(term: string, given: Readonly<Record<string, string | undefined>>, asAnsible: boolean): string[] {
   const short = /^(?:(\w+)-)?(\w+)(?:\/(\w+))?(?::(.+))?$/.exec(term);
   const [words, written] = short
     ? ['', { start: short[1], end: short[2], stride: short[3], format: short[4] }]
@@ -37,7 +38,8 @@ function sequence(term: string, given: Readonly<Record<string, string | undefine
   if ((end === undefined) === (count === undefined)) throw new Fault('a sequence needs either end or count');
   if (end !== undefined && (end - start) * stride < 0) throw new Fault('the stride leads away from the end');
   if (stride === 0) return [];
-  const stop = end === undefined ? start + (count ?? 0) * stride : end + Math.sign(stride);
+  const overrun = asAnsible && count && stride < 0 ? 2 : 0;
+  const stop = end === undefined ? start + (count ?? 0) * stride - overrun : end + Math.sign(stride);
   return range(start, stop, stride).map((value) => percentFormat(setting('format') ?? '%d', value));
 }
 
@@ -81,7 +83,20 @@ export const LOOP_LOOKUPS: Builtins = {
     ]);
   }),
   sequence: builtin(
-    { terms: rest, start: setting, end: setting, count: setting, stride: setting, format: setting },
-    ({ terms, ...given }) => (terms.length > 0 ? terms : ['']).flatMap((term) => sequence(str(term), given)),
+    {
+      terms: rest,
+      start: setting,
+      end: setting,
+      count: setting,
+      stride: setting,
+      format: setting,
+      templating: optional(string),
+    },
+    ({ terms, templating, ...given }) => {
+      const hasSettings = Object.values(given).some((value) => value !== undefined);
+      const asAnsible = templating === 'jinja';
+      const all = terms.length > 0 || (asAnsible && !hasSettings) ? terms : [''];
+      return all.flatMap((term) => sequence(str(term), given, asAnsible));
+    },
   ),
 };

@@ -157,6 +157,8 @@ export const TABLE_LOOKUPS: Builtins = {
     atLeastOne(terms).flatMap((term) => {
       const [key, { file = 'ansible.csv', delimiter = 'TAB', col = '1', keycol = '0', encoding, default: fallback }] =
         withSettings(term, given, CSV);
+      const unreadable = [col, keycol].find((number) => !/^\s*-?\d+\s*$/.test(number));
+      if (unreadable !== undefined) throw new Fault(`the column "${unreadable}" is not a whole number`);
       const rows = parseCsv(readTable(scope, file, encoding), delimiter === 'TAB' ? '\t' : delimiter);
       const row = rows.find((cells) => cells[Number(keycol)] === key);
       const cell = row

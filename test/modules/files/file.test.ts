@@ -165,3 +165,15 @@ describe('modes', () => {
     expect(() => parseMode(mode)).toThrow(/mode must be/),
   );
 });
+
+it('file with recurse reaches what is in folders that their owner has closed, if the mode opens them', async () => {
+  const d = folder({ 'top/shut/deeper/a': '' });
+  if (isRoot) spawnSync('chown', ['-R', '65534', d]);
+  for (const path of ['top/shut/deeper/a', 'top/shut/deeper', 'top/shut']) chmodSync(`${d}/${path}`, 0o200);
+  const given = { path: `${d}/top`, recurse: true };
+  expect((await ordinary.run(file, { ...given, mode: 'g+w' })).result.msg).toContain('could not list');
+  expect(statSync(`${d}/top/shut`).mode & 0o777).toBe(0o200);
+  expect((await ordinary.run(file, { ...given, mode: 'u=rwX,go=' })).result).toMatchObject({ changed: true });
+  expect(tree(d)).toEqual({ top: '700/', 'top/shut': '700/', 'top/shut/deeper': '700/', 'top/shut/deeper/a': '600 ' });
+  expect((await ordinary.run(file, { ...given, mode: 'u=rwX,go=' })).result.changed).toBe(false);
+});

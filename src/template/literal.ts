@@ -2,26 +2,27 @@ import { float, integer } from '../document/scalar.js';
 import { type Dict, put, type Value } from '../document/value.js';
 
 const TOKEN =
-  /\s*(?:([[\](){},:])|[ubUB]?([rR]?)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')|([-+]?[\w.]+(?:(?<=[eE])[-+]\d+)?)|(?:#.*)?$)/y;
+  /\s*(?:([[\](){},:])|[ubUB]?([rR]?)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')|(set\(\)|[-+]?[\w.]+(?:(?<=[eE])[-+]\d+)?)|(?:#.*)?$)/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\', "'": "'", '"': '"' };
 const WORDS = new Map<string, Value>([
   ['True', true],
   ['False', false],
   ['None', null],
 ]);
+const WORDS_WITH_JSON = new Map<string, Value>([...WORDS, ['true', true], ['false', false], ['null', null]]);
 const MAX_DEPTH = 100;
 
 type Token = { readonly mark: string } | { readonly value: Value };
 
-/** An INI value as Ansible reads it: a Python literal if it is one (`3`, `True`, `['a']`), and text otherwise. */
-export function iniValue(text: string): Value {
-  const tokens = tokenize(text)?.reverse();
+/** The Python literal that the text spells (`3`, `True`, `['a']`), or else the text. `json` admits `true` and `null`. */
+export function pythonLiteral(text: string, { json = false } = {}): Value {
+  const tokens = tokenize(text, json ? WORDS_WITH_JSON : WORDS)?.reverse();
   if (!tokens || tokens.length === 0) return text;
   const value = sequence(tokens, undefined, 0);
   return value === undefined ? text : value;
 }
 
-function tokenize(text: string): Token[] | undefined {
+function tokenize(text: string, words: ReadonlyMap<string, Value>): Token[] | undefined {
   const tokens: Token[] = [];
   TOKEN.lastIndex = 0;
   while (TOKEN.lastIndex < text.length) {
@@ -32,7 +33,7 @@ function tokenize(text: string): Token[] | undefined {
     if (mark) tokens.push({ mark });
     else if (quoted !== undefined) tokens.push({ value: raw ? quoted : unescaped(quoted) });
     else if (word) {
-      const value = WORDS.has(word) ? WORDS.get(word) : number(word);
+      const value = words.has(word) ? words.get(word) : (exotic(word) ?? number(word));
       if (value === undefined) return undefined;
       tokens.push({ value });
     }
@@ -46,6 +47,12 @@ function unescaped(text: string): string {
     (all, byte?: string, unit?: string, letter?: string) =>
       letter ? (ESCAPES[letter] ?? all) : String.fromCharCode(Number.parseInt(byte ?? unit ?? '', 16)),
   );
+}
+
+/** Ansible keeps an ellipsis and a complex number as text. */
+function exotic(word: string): Value | undefined {
+  if (word === 'set()') return [];
+  return /^(?:\.\.\.|\d+j)$/.test(word) ? word : undefined;
 }
 
 function number(word: string): Value | undefined {
@@ -64,7 +71,7 @@ function take(tokens: Token[], mark: string | undefined): boolean {
   return true;
 }
 
-/** Values with commas between them, up to `close`. Outside square brackets, one without a comma is not a list. */
+/** Values with commas between them, up to `close`. Bare or in round brackets, one without a comma is not a list. */
 function sequence(tokens: Token[], close: string | undefined, depth: number): Value | undefined {
   const items: Value[] = [];
   while (!take(tokens, close)) {
@@ -73,7 +80,7 @@ function sequence(tokens: Token[], close: string | undefined, depth: number): Va
     items.push(item);
     if (take(tokens, ',')) continue;
     if (!take(tokens, close)) return undefined;
-    return items.length === 1 && close !== ']' ? item : items;
+    return items.length === 1 && (close === ')' || close === undefined) ? item : items;
   }
   return items;
 }
@@ -84,6 +91,13 @@ function single(tokens: Token[], depth: number): Value | undefined {
   if ('value' in token) return token.value;
   if (token.mark === '[' || token.mark === '(') return sequence(tokens, token.mark === '[' ? ']' : ')', depth + 1);
   if (token.mark !== '{') return undefined;
+  // A set is read as a list, which is what Ansible makes of it.
+  const second = tokens.at(-2);
+  const isSet = 'value' in (tokens.at(-1) ?? {}) && second && 'mark' in second && second.mark !== ':';
+  if (isSet) {
+    const items = sequence(tokens, '}', depth + 1);
+    return Array.isArray(items) ? [...new Set(items)] : items;
+  }
   const dict: Dict = {};
   while (!take(tokens, '}')) {
     const key = single(tokens, depth + 1);
