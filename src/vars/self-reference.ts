@@ -1,6 +1,6 @@
 import { InputError } from '../document/diagnostic.js';
-import { SelfReferenceError } from './layer.js';
 import type { Layer, Surroundings } from './layer.js';
+import { SelfReferenceError } from './layer.js';
 import { deferredIn } from './resolve.js';
 import type { Resolver } from './resolver.js';
 
