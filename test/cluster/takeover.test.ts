@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { parse, stringify } from 'smol-toml';
 import { describe, expect, test, vi } from 'vitest';
+import { droppedKeys } from '../../src/cluster/containerd/own-config.js';
 import { secretsIn } from '../../src/cluster/containerd/secrets.js';
 import { merged } from '../../src/cluster/plan/merge.js';
 import { maskDiff } from '../../src/run/task/mask-diff.js';
@@ -308,6 +309,12 @@ describe('registries', () => {
       `${CERTS}:/etc/docker/certs.d`,
     );
   });
+});
+
+test("keys that were added to tsplay's own config are named when they go, but not those that a new format moves", () => {
+  const of = (vars) => planMember(vars).files()[CONFIG];
+  const edited = `${of({})}\n[metrics]\naddress = "127.0.0.1:1338"\n`;
+  expect(droppedKeys(edited, of({ containerd_version: '2.1.4', registries: [] }))).toEqual(['metrics.address']);
 });
 
 test('a diff hides logins that nothing has declared', () => {

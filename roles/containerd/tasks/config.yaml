@@ -4,7 +4,7 @@
     dest: /etc/containerd/config.toml
     mode: "0600"
     validate: "{{ quote node_plan.containerd.binary }} --config %s config dump"
-    backup: '{{ contains runtime_changes.foreign "/etc/containerd/config.toml" }}'
+    backup: '{{ or (contains runtime_changes.foreign "/etc/containerd/config.toml") (gt (length runtime_changes.dropped_keys) 0) }}'
   when: not node_plan.containerd.shares_config
   skip_reason: someone else wrote the config of {{ node_name }}, so only the declared keys are set in it
   register: containerd_config
@@ -13,10 +13,11 @@
 - name: Say where the old config.toml is
   warn:
     msg: >-
-      tsplay did not write the config.toml that it replaced, and has kept it as {{ containerd_config.backup_file }}.
+      {{#if runtime_changes.dropped_keys}}config.toml had {{ join runtime_changes.dropped_keys ", " }}, which the inventory does not declare.
+      {{else}}tsplay did not write the config.toml that it replaced.{{/if}} The old one is kept as {{ containerd_config.backup_file }}.
       Put any setting of it that you still need in containerd_extra_config.
   when: containerd_config.backup_file is defined
-  skip_reason: no config.toml of someone else's was replaced
+  skip_reason: no setting was dropped
 
 - name: Set the declared keys in config.toml
   template:

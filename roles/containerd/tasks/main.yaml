@@ -13,6 +13,14 @@
       when: runtime_changes.needed and not ansible_check_mode
       skip_reason: nothing is to be written
 
+    - name: Compare the running process with its files
+      debug:
+        msg: containerd is not running the binary, unit, proxy or config that is on disk
+      when: node_plan.containerd.outdated
+      skip_reason: no outdated process is running
+      changed_when: true
+      notify: Restart containerd
+
     - name: Create the directories
       file: { path: "{{ item }}", state: directory }
       loop: [/etc/containerd, /etc/containerd/certs.d]
@@ -34,14 +42,6 @@
 
     - name: Write the unit's files
       import_tasks: unit.yaml
-
-    - name: Compare the running process with its files
-      debug:
-        msg: containerd is not running the binary, unit, proxy or config that is on disk
-      when: node_plan.containerd.outdated
-      skip_reason: no outdated process is running
-      changed_when: true
-      notify: Restart containerd
 
     - name: Restart containerd if it is owed
       meta: flush_handlers

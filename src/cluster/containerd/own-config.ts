@@ -3,13 +3,14 @@ import type { Dict } from '../../document/value.js';
 import { toTomlDocument } from '../../template/filters/toml.js';
 import { CONTAINERD_CONFIG, DROP_IN_DIR } from '../host-paths.js';
 import type { Containerd } from '../observe/containerd.js';
+import { valueAt } from '../observe/documents.js';
 import { merged } from '../plan/merge.js';
 import { isBefore } from '../version.js';
 import { type Imported, importsOf } from './imports.js';
-import { CRI_1X } from './keys.js';
+import { CRI_1X, movedTo } from './keys.js';
 import { cgroupWishes } from './runtimes.js';
 import type { ConfigSituation } from './shared-config.js';
-import { tableAt, tomlIn, withValue } from './toml.js';
+import { keyText, leavesOf, tableAt, tomlIn, withValue } from './toml.js';
 import { certsDirWish, runtimeWishes, type Wish, wishesFor } from './wishes.js';
 
 export interface OwnConfig {
@@ -41,6 +42,17 @@ export function ownConfig({ declared: { settings, registries }, found, version, 
     imports: importsOf(CONTAINERD_CONFIG, { imports: patterns, ...extra }, found.importable),
     warnings,
   };
+}
+
+/** The keys of tsplay's config that a new one lacks: edits by hand, or what has left `containerd_extra_config`. */
+export function droppedKeys(before: string, after: string): string[] {
+  const [old, next] = [tomlIn(before), tomlIn(after)];
+  if (typeof old === 'string') return ['text that is not TOML'];
+  return leavesOf(old)
+    .map(([key]) => key)
+    .filter((key) => key[0] !== 'imports' && !(key.at(-2) === 'auth' && /^(username|password)$/.test(key.at(-1) ?? '')))
+    .filter((key) => [key, ...movedTo(key)].every((each) => valueAt(next, ...each) === undefined))
+    .map(keyText);
 }
 
 /** Under 1.x, an import that sets one key of the CRI plugin replaces all of its settings, the registries' among them. */

@@ -9,11 +9,6 @@ export function dictAt(value: Value | undefined, key: string): Dict {
 
 const namesIn = (list: Value | undefined): string[] => (Array.isArray(list) ? list.map(String) : []);
 
-export function groupNames(scope: Scope, name: 'etcd' | 'all' = 'etcd'): string[] {
-  const groups = scope.get('groups');
-  return namesIn(isDict(groups) ? own(groups, name) : undefined);
-}
-
 /** The hosts of the play that have not failed. */
 export const playHosts = (scope: Scope): string[] => namesIn(scope.get('ansible_play_hosts'));
 

@@ -1,3 +1,4 @@
+import type { Artifact } from '../artifact.js';
 import { archOf } from '../observe/machine.js';
 import { refined, type Shape, version } from '../settings/shape.js';
 import { isBefore } from '../version.js';
@@ -7,8 +8,6 @@ export const etcdVersion: Shape<string> = refined(version, (given) =>
     ? { message: `is ${given}, but new members join as learners`, fix: 'Use 3.4 or later.' }
     : undefined,
 );
-
-export type Artifact = { name: string; version: string; arch: string; url: string; checksum_url: string };
 
 const archiveName = (release: string, arch: string): string => `etcd-v${release}-linux-${arch}.tar.gz`;
 

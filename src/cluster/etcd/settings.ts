@@ -4,6 +4,7 @@ import { InputError } from '../../document/diagnostic.js';
 import { expandHome } from '../../template/search.js';
 import type { Scope } from '../../template/template.js';
 import { SOURCES } from '../settings/binaries.js';
+import { hostsIn } from '../settings/kubernetes.js';
 import { group, STEERS, setting } from '../settings/setting.js';
 import {
   absolutePath,
@@ -17,7 +18,6 @@ import {
   word,
 } from '../settings/shape.js';
 import { environmentList } from './environment.js';
-import { groupNames } from './inventory.js';
 import { type Manifest, parseManifest } from './manifest.js';
 import { DEFAULT_VERSION } from './plan/versions.js';
 import { etcdVersion } from './release.js';
@@ -231,7 +231,7 @@ export function controllerPath(path: string, from: string = '.'): string {
 export function readManifest(given: { etcd_manifest: string; etcd_tls: boolean }, scope: Scope): Manifest | undefined {
   if (!given.etcd_manifest) return undefined;
   const file = controllerPath(given.etcd_manifest);
-  return parseManifest(scope.readFile(file), file, { hosts: groupNames(scope), tls: given.etcd_tls });
+  return parseManifest(scope.readFile(file), file, { hosts: hostsIn(scope, 'etcd'), tls: given.etcd_tls });
 }
 
 const faultIf = (wrong: boolean, name: keyof typeof settings, message: string, fix: string): Fault[] =>

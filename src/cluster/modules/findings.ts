@@ -1,8 +1,8 @@
 import { type Context, TaskFailure } from '../../modules/module.js';
+import type { Artifact } from '../artifact.js';
 import type { Distribution } from '../distributions.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { Credentials } from '../observe/credentials.js';
-import type { Artifact } from '../plan/artifacts.js';
 import type { Observed } from '../plan/model.js';
 
 /** What the modules of one run have observed so far. */

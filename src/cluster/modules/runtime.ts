@@ -3,6 +3,8 @@ import { own } from '../../document/value.js';
 import { type Context, defineModule } from '../../modules/module.js';
 import { overlay } from '../../template/file-variables.js';
 import { valueLayer } from '../../vars/resolve.js';
+import { droppedKeys } from '../containerd/own-config.js';
+import { CONTAINERD_CONFIG } from '../host-paths.js';
 import { runtimeChanges as compare, type RuntimeFile } from '../plan/runtime-files.js';
 import { currentPlan } from './current-plan.js';
 
@@ -24,14 +26,18 @@ export const runtimeChanges = defineModule({
   control: true,
   setsVariables: 'unknown',
   plan(_, context) {
-    const { runtime } = currentPlan(context);
+    const { runtime, situation } = currentPlan(context);
     const sha1 = (file: RuntimeFile): string =>
       crypto().createHash('sha1').update(renderFile(file, context)).digest('hex');
     const changes = compare(
       runtime.files.map((file) => ({ ...file, sha1: sha1(file) })),
       runtime,
     );
-    context.controller.setVars('set_fact', valueLayer('runtime_changes', { runtime_changes: changes }));
+    const config = runtime.files.find(({ path }) => path === CONTAINERD_CONFIG && runtime.found.get(path)?.ours);
+    const old = config && changes.paths.includes(config.path) && situation.host.containerd?.texts.get(config.path);
+    const dropped_keys = old ? droppedKeys(old, renderFile(config, context)) : [];
+    const facts = { runtime_changes: { ...changes, dropped_keys } };
+    context.controller.setVars('set_fact', valueLayer('runtime_changes', facts));
     return { result: { paths: changes.paths } };
   },
 });

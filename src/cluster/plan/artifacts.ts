@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import type { Artifact } from '../artifact.js';
 import { CRI_1X } from '../containerd/keys.js';
 import { tomlIn } from '../containerd/toml.js';
 import type { Distribution } from '../distributions.js';
@@ -6,15 +7,6 @@ import { valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore, versionOf } from '../version.js';
 import { withRevision } from './model.js';
-
-/** A released file. */
-export type Artifact = {
-  readonly name: string;
-  readonly version: string;
-  readonly arch: string;
-  readonly url: string;
-  readonly checksum_url: string;
-};
 
 export function artifactPath(root: string, { name, version, arch, url }: Artifact): string {
   return join(root, name, version, arch, basename(url));

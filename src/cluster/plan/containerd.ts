@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
+import type { Artifact } from '../artifact.js';
 import { planUnit, type UnitPlan } from '../containerd/unit.js';
 import { KEPT, type Wish } from '../containerd/wishes.js';
 import { CONTAINERD_CONFIG, CONTAINERD_DROP_IN, CONTAINERD_UNIT, HOST_PATHS } from '../host-paths.js';
 import type { Containerd, ContainerdSettings, Program } from '../observe/containerd.js';
 import { isBefore } from '../version.js';
-import { type Artifact, artifactPath, defaultContainerd, needsStaticContainerd, releases } from './artifacts.js';
+import { artifactPath, defaultContainerd, needsStaticContainerd, releases } from './artifacts.js';
 import { hiddenRegistries, planRegistries, type RegistriesPlan } from './certs-dir.js';
 import { planConfig } from './containerd-config.js';
 import { unknownOnMember } from './containerd-refusals.js';

@@ -1,10 +1,11 @@
 // k3s, and k8e, a fork with the same flags and other paths.
 import type { Dict } from '../../document/value.js';
 import { splitEndpoint } from '../addresses.js';
+import type { Artifact } from '../artifact.js';
 import { HOST_PATHS } from '../host-paths.js';
 import type { Stamps } from '../observe/stamps.js';
 import { ANY_REGISTRY, PEM_KINDS, type Registry } from '../settings/registries.js';
-import { type Artifact, artifactPath, releases } from './artifacts.js';
+import { artifactPath, releases } from './artifacts.js';
 import { nodeAddresses } from './dual-stack.js';
 import { isEmpty, withoutEmpty } from './merge.js';
 import { mirrorsOf } from './mirrors.js';

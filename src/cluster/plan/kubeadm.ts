@@ -1,11 +1,12 @@
 import { join, resolve } from 'node:path';
 import type { Dict, Value } from '../../document/value.js';
+import type { Artifact } from '../artifact.js';
 import { ETCD_MANIFEST, HOST_PATHS } from '../host-paths.js';
 import { type Cluster, certificatesDir, hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
-import { type Artifact, artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
+import { artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
 import { nodeAddresses } from './dual-stack.js';
 import { merged, withoutEmpty } from './merge.js';
 import { releaseOf, type Situation } from './model.js';

@@ -1,8 +1,8 @@
+import type { Artifact } from '../artifact.js';
 import type { Wish } from '../containerd/wishes.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
-import type { Artifact } from './artifacts.js';
 import { type ContainerdPlan, planContainerd } from './containerd.js';
 import { addressDifferences, addressWarnings } from './dual-stack.js';
 import { clusterDifferences, identityDifferences, joinedDifferences } from './fixed-settings.js';

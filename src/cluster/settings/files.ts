@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isFile } from '../../playbook/bundled.js';
 import { expandHome } from '../../template/search.js';
 import type { Scope } from '../../template/template.js';
 import type { ReadFile } from './registries.js';
@@ -9,14 +9,6 @@ export function findDeclaredFile(name: string, scope: Scope): string | undefined
   return [scope.get('inventory_dir'), scope.get('playbook_dir')]
     .map((folder) => resolve(String(folder || '.'), expandHome(name)))
     .find(isFile);
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 export function declaredFileReader(scope: Scope): ReadFile {

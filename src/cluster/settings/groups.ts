@@ -59,6 +59,20 @@ export const nodeSettings = group(
   [
     (values, scope) =>
       registryFaults(values.registries, declaredFileReader(scope), values.kubernetes_distribution === 'kubeadm'),
+    ({ kubernetes_distribution: name, container_runtimes, containerd_default_runtime: chosen }) => [
+      ...unless(
+        name === 'kubeadm' || Object.keys(container_runtimes).length === 0,
+        'container_runtimes',
+        `has no effect under ${name}`,
+        'It finds the runtimes on the PATH by itself.',
+      ),
+      ...unless(
+        name === 'kubeadm' || !chosen,
+        'containerd_default_runtime',
+        `has no effect under ${name}`,
+        'Set default-runtime in k3s_server_config and k3s_agent_config.',
+      ),
+    ],
     ({ pod_subnet, service_subnet }) => {
       const [pods = [], services = []] = [pod_subnet, service_subnet].map((list) => list.split(',').filter(Boolean));
       const shared = services.find((service) => pods.some((pod) => overlap(pod, service)));

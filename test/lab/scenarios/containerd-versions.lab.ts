@@ -5,7 +5,7 @@ import { existingCluster, getPod, runPod } from '../cluster.js';
 import { type GuestName, Lab, REGISTRIES, waitFor } from '../lab.js';
 import { ADD_NODE, CONFIG, containerdFiles, declare } from '../nodes.js';
 
-// node1 is a member with containerd 1.6, and node2 is blank.
+// node1 is a member with containerd 1.6, whose own config is given up, and node2 is blank.
 
 const DROP_IN = '/etc/containerd/conf.d/logs.toml';
 
@@ -23,6 +23,7 @@ beforeAll(async () => {
   Object.assign(lab.vars, {
     artifact_dir: await linkArtifacts(join(lab.folder, 'artifacts'), folders),
     containerd_version: undefined,
+    containerd_discard: [CONFIG],
     registry_check_images: [`${REGISTRIES.main}/busybox:3`],
   });
 });

@@ -2,8 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { isDict, own } from '../../../document/value.js';
 import { type Context, defineModule, type Plan, type Value } from '../../../modules/authoring.js';
 import type { Scope } from '../../../template/template.js';
+import { hostsIn } from '../../settings/kubernetes.js';
 import { readSettings, readSome } from '../../settings/read.js';
-import { groupNames, variablesOf } from '../inventory.js';
+import { variablesOf } from '../inventory.js';
 import { type Member, memberAt, running, type Survey, unreachable } from '../model.js';
 import { caKeeper } from '../plan/ca.js';
 import { planClient } from '../plan/client.js';
@@ -34,7 +35,7 @@ const DECISIONS = {
     conclude(context, { etcd_own_data_dir: readSome(etcdSettings, ['etcd_data_dir'], context.scope).etcd_data_dir }),
 
   group(context, results) {
-    const group = { names: groupNames(context.scope), hosts: surveysIn(results) };
+    const group = { names: hostsIn(context.scope, 'etcd'), hosts: surveysIn(results) };
     const views = {
       delegate: delegateOf(group) ?? '',
       is_running: running(group).length > 0,
@@ -70,7 +71,7 @@ const DECISIONS = {
       unreachableNames: unreachable(group).map((host) =>
         String(own(variablesOf(scope, host), 'etcd_member_name') || host),
       ),
-      inventory: groupNames(scope, 'all'),
+      inventory: hostsIn(scope, 'all'),
       check,
     });
     return conclude(context, { etcd_membership }, etcd_membership);
@@ -134,7 +135,7 @@ const DECISIONS = {
     const restore = planRestore({
       group: fact(scope, 'etcd_group'),
       participants: participants(scope),
-      inventory: groupNames(scope, 'all'),
+      inventory: hostsIn(scope, 'all'),
       snapshot: { file, host, isOnController: !host && !!statSync(file, { throwIfNoEntry: false })?.isFile() },
       needsOwnCa: settings.etcd_tls && !settings.etcd_ca_cert_file,
       revisionBump: settings.etcd_restore_revision_bump,

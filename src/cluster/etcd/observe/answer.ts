@@ -1,4 +1,5 @@
-import { type Output, type Script, sh, TaskFailure } from '../../../modules/authoring.js';
+import { type Output, type Script, sh, type TaskFailure } from '../../../modules/authoring.js';
+import { Unreadable } from '../../observe/answers.js';
 
 /** What a script printed, as it is. */
 export interface Answer {
@@ -24,7 +25,7 @@ export function askWith(probe: (script: Script) => Promise<Output>): Ask {
 }
 
 export function unreadable(about: string, cause: string): TaskFailure {
-  return new TaskFailure(`could not read ${about}: ${cause}`);
+  return new Unreadable(about, cause);
 }
 
 export function unexpected(about: string, text: string): TaskFailure {
