@@ -3,7 +3,7 @@
 
 - name: Bring containerd to the declared state
   throttle: "{{ runtime_changes.batch }}"
-  any_errors_fatal: true
+  any_errors_fatal: "{{ node_plan.readiness.stops_rollout }}"
   block:
     - name: Keep the files for a rollback
       script: save.sh

@@ -45,4 +45,8 @@
       {{else if containerd_recovery.version}}
       The host has its old files again, and containerd is healthy.
       {{/if}}
+      {{#if node_plan.readiness.stops_rollout}}
       The rollout has stopped: members that were waiting for their turn have not been touched.
+      {{else}}
+      {{ node_name }} was not Ready before, so the other hosts go on.
+      {{/if}}

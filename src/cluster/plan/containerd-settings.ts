@@ -40,7 +40,9 @@ function sandboxImage(situation: Situation, running: string): string {
 
 function kubeletDriver({ declared, cluster, host, membership }: Situation): string {
   const given = textAt(cluster?.kubelet ?? declared.settings.kubeadm_kubelet_configuration, 'cgroupDriver');
-  return (membership.member && host.kubelet.flags?.['cgroup-driver']) || given || 'systemd';
+  const { flags, config } = host.kubelet;
+  const own = flags?.['cgroup-driver'] || (config && (textAt(config, 'cgroupDriver') || 'cgroupfs'));
+  return (membership.member && own) || given || 'systemd';
 }
 
 export function cgroupWarnings(situation: Situation, driver: string, version: string): string[] {

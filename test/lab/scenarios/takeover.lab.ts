@@ -136,6 +136,20 @@ test('an import that overrides a declared key, or a config that is not TOML, sto
   await member.sh(`cp -p /root/sound.toml ${CONFIG}`);
 });
 
+test('a member whose containerd no longer starts is reported, and does not hold up the others', async () => {
+  const sick = lab.guest('node2');
+  await sick.write('/etc/systemd/system/containerd.service.d/broken.conf', '[Service]\nExecStartPre=/bin/false\n');
+  await sick.sh('systemctl daemon-reload; systemctl stop containerd');
+  await lab.kubectl(['wait', 'node/node2', '--for=condition=Ready=false', '--timeout=3m']);
+  declare(lab, ['node2'], { hostVars: { node1: { node_labels: { reached: 'yes' } } } });
+
+  const run = await lab.tsplay([ADD_NODE]);
+
+  expect([run.code, run.problems]).toEqual([2, expect.stringContaining('node2 was not Ready before')]);
+  expect(await lab.kubectl(['get', 'node', 'node1', '-o', 'jsonpath={.metadata.labels.reached}'])).toBe('yes');
+  await sick.powerOff();
+});
+
 test("its settings and its unit's flags outlive the step to containerd 2.x", async () => {
   const newer = await newerRelease('containerd', 'forky');
   const artifact_dir = await linkArtifacts(join(lab.folder, 'artifacts'), [

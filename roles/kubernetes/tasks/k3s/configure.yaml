@@ -5,7 +5,7 @@
 
 - name: Bring the files to the declared state
   throttle: "{{ runtime_changes.batch }}"
-  any_errors_fatal: true
+  any_errors_fatal: "{{ node_plan.readiness.stops_rollout }}"
   environment: "{{ k3s_environment }}"
   vars:
     k3s_is_at_risk: "{{ and node_is_member runtime_changes.needed (not ansible_check_mode) }}"
@@ -76,4 +76,6 @@
           {{else if k3s_is_at_risk}}
           The host has its old files again, and {{ cluster_distribution.name }} is healthy.
           {{/if}}
+          {{#if node_plan.readiness.stops_rollout}}
           The rollout has stopped: members that were waiting for their turn have not been touched.
+          {{/if}}
