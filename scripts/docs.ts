@@ -1,6 +1,7 @@
 // Writes the pages that are made from the source: npm run docs
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { otherToolsReference } from '../src/cluster/foreign/reference.js';
 import { settingsReference } from '../src/cluster/settings/reference.js';
 import { SECTIONS } from '../src/cluster/settings/table.js';
 import { drawingOf } from '../src/graph/draw/drawing.js';
@@ -12,6 +13,7 @@ import { moduleReference } from '../src/reference/modules.js';
 
 writeFileSync(join(packageRoot, 'docs/modules.md'), moduleReference(builtinModules));
 writeFileSync(join(packageRoot, 'docs/settings.md'), settingsReference(SECTIONS));
+writeFileSync(join(packageRoot, 'docs/other-tools.md'), otherToolsReference());
 
 const { playbook, resolver } = await load({ playbook: join(packageRoot, 'playbooks/add-node.yaml') });
 resolver.loader.problems.throwIfFailed();

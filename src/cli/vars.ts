@@ -6,6 +6,7 @@ import { shortPath } from '../document/print.js';
 import { plainScalar } from '../document/scalar.js';
 import { didYouMean } from '../document/suggest.js';
 import { type Dict, isDict, type Value } from '../document/value.js';
+import { extension } from '../playbook/extension.js';
 import { loadPlaybook, locatePlaybook } from '../playbook/load.js';
 import { playSurroundings } from '../playbook/surroundings.js';
 import { toText } from '../template/text.js';
@@ -65,10 +66,20 @@ async function showVars(host: string, wanted: readonly string[], options: Option
 
   const found = new Problems();
   const byName = new Map<string, Explained>();
-  const outside = { defaults: [], vars: [], params: [], locals: () => undefined, searchPath: [process.cwd()] };
+  const outside: Surroundings = {
+    defaults: [],
+    vars: [],
+    params: [],
+    locals: () => undefined,
+    searchPath: [process.cwd()],
+  };
   for (const surroundings of plays?.length ? plays : [outside]) {
     // Speculative, so that looking at a variable never runs a command or makes a password file.
-    const scope = resolver.scope(host, { ...surroundings, speculative: true });
+    const plain = { ...surroundings, speculative: true };
+    const early = plain.defaults.includes(extension.defaults)
+      ? [extension.earlyFacts(resolver.scope(host, plain))]
+      : [];
+    const scope = resolver.scope(host, { ...plain, defaults: [...early, ...plain.defaults] });
     const names =
       wanted.length > 0
         ? wanted.filter((name) => scope.has(name))
@@ -133,37 +144,36 @@ function playsFor(
   return matching.map(playSurroundings);
 }
 
+type Place = Pick<Source, 'origin' | 'at'>;
+
 function asJson(variables: readonly Explained[], explained: boolean): string {
-  const source = ({ origin, at, written }: Source): Dict => ({
-    origin,
-    file: at?.file ?? null,
-    line: at?.line ?? null,
-    written,
-  });
-  const entries = variables.flatMap(({ name, value, sources: [winner, ...overridden] }): [string, Value][] => {
+  const place = ({ origin, at }: Place): Dict => ({ origin, file: at?.file ?? null, line: at?.line ?? null });
+  const source = (each: Source): Dict => ({ ...place(each), written: each.written });
+  const entries = variables.flatMap(({ name, value, from, sources: [winner, ...overridden] }): [string, Value][] => {
     if (!explained) return value === undefined ? [] : [[name, value]];
-    return [
-      [
-        name,
-        { ...(value !== undefined && { value }), ...(winner && source(winner)), overrides: overridden.map(source) },
-      ],
-    ];
+    const others = from.map((other) => ({ name: other.name, ...place(other) }));
+    const history = { ...(winner && source(winner)), overrides: overridden.map(source) };
+    return [[name, { ...(value !== undefined && { value }), ...history, ...(from.length > 0 && { from: others }) }]];
   });
   return `${jsonText(Object.fromEntries(entries))}\n`;
 }
 
 /** YAML, with the explanations as comments. */
 function asText(variables: readonly Explained[], explained: boolean): string {
-  const place = ({ origin, at }: Source): string =>
+  const place = ({ origin, at }: Place): string =>
     at ? `${formatPosition({ ...at, file: shortPath(at.file) })} (${origin})` : origin;
-  const lines = variables.flatMap(({ name, value, problems, computed, sources: [winner, ...overridden] }) => {
+  const lines = variables.flatMap(({ name, value, problems, computed, from, sources: [winner, ...overridden] }) => {
     const cause = problems[0]?.severity === 'warning' ? problems[0].message.split('\n')[0] : `"${name}" has an error`;
     const head = value === undefined ? [`# ${cause}`] : block(`${name}:`, value);
     if (!explained) return head;
     if (!winner) return [...head, '  # set by tsplay'];
+    const origins =
+      from.length > 0
+        ? from.map((other) => `${other.name} in ${place(other)}`)
+        : [`${place(winner)}${computed ? `: ${brief(winner.written)}` : ''}`];
     return [
       ...head,
-      `  # from ${place(winner)}${computed ? `: ${brief(winner.written)}` : ''}`,
+      ...origins.map((origin) => `  # from ${origin}`),
       ...overridden.map((source) => `  # overrides ${place(source)}: ${brief(source.written)}`),
     ];
   });

@@ -7,7 +7,7 @@ import { clusterDifferences, clusterSettings, nodePreflight } from './modules/pr
 import { removalBegin, removalContact, removalHosts, removalPlan } from './modules/removal.js';
 import { runtimeChanges } from './modules/runtime.js';
 import { clusterAsk, clusterStatus } from './modules/status.js';
-import { defaultsLayer } from './settings/defaults.js';
+import { defaultsLayer, earlyFacts } from './settings/defaults.js';
 import { TABLE } from './settings/table.js';
 
 export const clusterExtension = {
@@ -19,4 +19,5 @@ export const clusterExtension = {
     ...etcdModules,
   ],
   defaults: defaultsLayer(TABLE),
+  earlyFacts: earlyFacts(TABLE),
 };

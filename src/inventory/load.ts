@@ -6,7 +6,8 @@ import { toValue } from '../document/yaml.js';
 import type { Dialect } from '../template/template.js';
 import { type Loader, listFolder, statPath } from '../vars/loader.js';
 import { isProgram } from '../vars/program.js';
-import { isManifest, readClusterFile } from './cluster-file.js';
+import { ClusterFiles, isManifest } from './foreign/cluster-file.js';
+import { implyKubesprayGroups } from './foreign/kubespray-groups.js';
 import { declareHosts } from './host-names.js';
 import { readIni } from './ini.js';
 import type { InventoryPlugins, Reading } from './reader.js';
@@ -26,6 +27,10 @@ export interface InventoryOptions {
   readonly plugins?: InventoryPlugins;
 }
 
+interface AnyReading extends Reading {
+  readonly clusterFiles: ClusterFiles;
+}
+
 /** Kubespray writes `credentials` and `artifacts` into its inventory folder, and keeps kubeadm `patches` there. */
 const NOT_INVENTORY =
   /^(?:group_vars|host_vars|vars_plugins|credentials|artifacts|patches)$|\.(?:py[co]|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$/;
@@ -41,7 +46,8 @@ export function loadInventory({
   plugins,
 }: InventoryOptions): HostTable {
   const table = new HostTable(sources);
-  const reading: Reading = { table, loader, dialect, plugins, earlier: [] };
+  const plain: Reading = { table, loader, dialect, plugins, earlier: [] };
+  const reading: AnyReading = { ...plain, clusterFiles: new ClusterFiles(plain) };
   const { problems } = loader;
   const folders = new Map<string, { folder: string; place: string }>();
   const addFolder = (folder: string, place: string): void => {
@@ -65,11 +71,12 @@ export function loadInventory({
       readPath(source, reading, [NOT_INVENTORY, ...ignore], 0);
     });
   }
+  reading.clusterFiles.finish();
   if (playbookDir !== undefined) addFolder(playbookDir, ' beside the playbook');
   problems.attempt(() => {
     for (const { folder, place } of folders.values())
       table.varsFolders.push(varsFolder(folder, place, loader, dialect));
-    implyClusterGroup(table);
+    implyKubesprayGroups(table);
   });
   table.settle();
   if (sources.length > 0 && table.hosts().length === 0 && !problems.failed)
@@ -82,17 +89,6 @@ export function loadInventory({
   return table;
 }
 
-/**
- * Kubespray's inventories keep most settings in group_vars/k8s_cluster, and leave that group for its playbooks to
- * make. Without it, those settings would silently reach no host.
- */
-function implyClusterGroup(table: HostTable): void {
-  const parts = ['kube_control_plane', 'kube_node', 'calico_rr'].filter((name) => table.hasGroup(name));
-  if (parts.length === 0 || table.hasGroup('k8s_cluster')) return;
-  if (!table.varsFolders.some((read) => read('group_vars', 'k8s_cluster').length > 0)) return;
-  for (const part of parts) table.link('k8s_cluster', part);
-}
-
 function readHostList(list: string, { table, earlier }: Reading): void {
   earlier.push(list);
   for (const { 0: entry, index } of list.matchAll(/[^,\s]+/g)) {
@@ -100,7 +96,7 @@ function readHostList(list: string, { table, earlier }: Reading): void {
   }
 }
 
-function readPath(path: string, reading: Reading, ignore: readonly RegExp[], depth: number): void {
+function readPath(path: string, reading: AnyReading, ignore: readonly RegExp[], depth: number): void {
   if (!statPath(path)?.isDirectory()) {
     reading.loader.problems.attempt(() => readFile(path, reading));
     reading.earlier.push(path);
@@ -112,7 +108,7 @@ function readPath(path: string, reading: Reading, ignore: readonly RegExp[], dep
   }
 }
 
-function readFile(file: string, reading: Reading): void {
+function readFile(file: string, reading: AnyReading): void {
   if (isProgram(file)) {
     readScript(file, reading);
     return;
@@ -135,9 +131,9 @@ function isYaml(file: string, text: string): boolean {
   return ['.yaml', '.yml', '.json'].includes(extname(file)) && !/^\[[\w:.-]+\]/.test(first);
 }
 
-function readDocuments(documents: readonly Node[], file: string, reading: Reading): void {
+function readDocuments(documents: readonly Node[], file: string, reading: AnyReading): void {
   if (documents.some(isManifest)) {
-    readClusterFile(documents, reading);
+    reading.clusterFiles.read(documents);
     return;
   }
   for (const document of documents) {

@@ -1,12 +1,15 @@
 import type { Diagnostic } from '../document/diagnostic.js';
+import type { Unheeded } from '../document/unheeded.js';
 import type { Scope } from '../template/template.js';
 /** `content` replaces a file, `edit` changes part of one, and `unpack` fills a folder that must exist. */
 export type WriteKind = 'content' | 'edit' | 'download' | 'unpack' | 'folder' | 'entry' | 'removal' | 'attributes';
 
 /** What is known of a playbook's variables before it runs. */
 export interface Variables {
-  /** Whether some task or other variable reads this one. */
-  isRead(name: string): boolean;
+  /** Whether some task or other variable reads this one. Variables for which `except` is true do not count. */
+  isRead(name: string, except?: (reader: string) => boolean): boolean;
+  /** Adds to the one warning, for all hosts, about another tool's settings. */
+  passOver(settings: readonly Unheeded[]): void;
   /** Set if the run is about to start and nothing can still declare a variable, so that one which is missing stays so. */
   readonly complete: boolean;
 }

@@ -1,6 +1,7 @@
 // biome-ignore lint/style/noRestrictedImports: The one place where the engine takes in the code of the bundled roles.
 import { clusterExtension } from '../cluster/index.js';
 import type { Module } from '../modules/module.js';
+import type { Scope } from '../template/template.js';
 import type { Layer } from '../vars/layer.js';
 
 /** What the bundled roles bring besides their files. */
@@ -8,6 +9,8 @@ export interface Extension {
   readonly modules: readonly Module[];
   /** Defaults that each of them has below its own. */
   readonly defaults: Layer;
+  /** The settings that only a run defines, as far as a host's variables give them already. */
+  earlyFacts(scope: Scope): Layer;
 }
 
 export const extension: Extension = clusterExtension;

@@ -27,6 +27,11 @@ export class TemplatedText extends Deferred {
     return this.compiled;
   }
 
+  /** Other text from the same place. */
+  withSource(source: string): TemplatedText {
+    return new TemplatedText(source, this.at, this.dialect, this.secrets);
+  }
+
   resolve(scope: Scope): Value {
     if (!this.secrets) return checkSize(this.template().evaluate(scope), 'this value', this.at);
     const value = this.discreetly(() => this.template().evaluate(scope));
@@ -90,6 +95,8 @@ export class Derived extends Deferred {
     readonly source: string,
     readonly at: Position,
     readonly resolve: (scope: Scope) => Value,
+    /** The variables that its value comes from on a host. */
+    readonly from: (scope: Scope) => readonly string[] = () => [],
   ) {
     super();
   }

@@ -24,6 +24,8 @@ export interface Explained {
   readonly computed: boolean;
   /** The winner first, then what it overrode. A magic variable has none. */
   readonly sources: readonly Source[];
+  /** The variables that tsplay worked the value out from, and where each is set. */
+  readonly from: readonly (Pick<Source, 'origin' | 'at'> & { readonly name: string })[];
 }
 
 /** The value and the history of each variable. */
@@ -34,6 +36,10 @@ export function explain(names: readonly string[], scope: HostScope, loader: Load
   return outcomes.map(({ name, value, problems }) => {
     const definitions = scope.definitions(name);
     const [winner] = definitions;
+    const from = (value !== undefined && winner?.raw instanceof Derived ? winner.raw.from(scope) : []).flatMap(
+      (other) => scope.definitions(other).map(({ origin, at }) => ({ name: other, origin, at }))[0] ?? [],
+    );
+    const inVault = from.find(({ at }) => at && loader.isVaultFile(at.file));
     const shown = (each: Value, definition?: Definition): Value =>
       showSecrets ? each : concealed(name, each, definition, loader);
     const source = (definition: Sourced): Source => ({
@@ -43,10 +49,11 @@ export function explain(names: readonly string[], scope: HostScope, loader: Load
     });
     return {
       name,
-      value: value === undefined ? undefined : shown(value, winner),
+      value: value === undefined ? undefined : shown(value, inVault ? { raw: null, at: inVault.at } : winner),
       problems,
       computed: winner !== undefined && [...deferredIn(winner.raw)].length > 0,
       sources: definitions.map(source),
+      from,
     };
   });
 }

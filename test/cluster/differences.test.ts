@@ -170,9 +170,3 @@ describe('a setting that a member took when it joined', () => {
     ]);
   });
 });
-
-test("Kubespray's variables for containerd that have no effect are named", () => {
-  expect(planMember({ containerd_registry_auth: [] }).warnings.node).toEqual([
-    expect.stringContaining('does not act on containerd_registry_auth'),
-  ]);
-});

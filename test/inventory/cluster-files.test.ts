@@ -4,6 +4,8 @@ import { encrypt } from '../../src/vars/vault.js';
 import { load } from './load.js';
 
 const sample = (name: string): string => readFileSync(new URL(`cases/${name}`, import.meta.url), 'utf8');
+const named = ({ message }) => message.replace(/^tsplay does not act on these settings of \w+: /, '');
+const valuesOf = (get, host, names) => names.map((name) => get(host, name));
 
 describe('a sealos Clusterfile', () => {
   const Clusterfile = sample('Clusterfile');
@@ -83,8 +85,87 @@ describe('a sealos Clusterfile', () => {
       Clusterfile: `apiVersion: apps.sealos.io/v1beta1\nkind: Config\n---\n${more}`,
     });
     expect(problems.failed).toBe(false);
-    expect(printed()).toContain('does not act on this Config of apps.sealos.io/v1beta1');
-    expect(printed()).toContain('does not install the sealos image labring/calico:v3.24.1');
+    expect(problems.all).toHaveLength(1);
+    expect(printed()).toContain(
+      'sealos: the Config of apps.sealos.io/v1beta1 on line 1, the image labring/calico:v3.24.1',
+    );
+  });
+
+  const small = (spec = '', documents = '') =>
+    load({
+      Clusterfile: `apiVersion: apps.sealos.io/v1beta1
+kind: Cluster
+spec:
+  hosts: [{ ips: ["192.0.2.11:22"], roles: [master] }, { ips: [192.0.2.21], roles: [node] }]
+  image: [labring/kubernetes:v1.27.5]
+  ${spec}
+status: {}
+${documents}`,
+    });
+
+  test('names the keys and variables that it has nothing for, without their values', () => {
+    const { problems, printed, get } = small(
+      'ssh: { pkPasswd: phrase1, pkData: phrase2 }\n  env: [defaultVIP=192.0.2.9, mine=1]',
+    );
+    expect(problems.all.map(named)).toEqual(['spec.ssh.pkPasswd, spec.ssh.pkData, defaultVIP']);
+    expect(printed()).not.toContain('phrase');
+    expect(get('192.0.2.21', 'ansible_password')).toBeUndefined();
+  });
+
+  test("has sealos's names and its registry without a status", () => {
+    const { get } = small('env: [registryPassword=word, sandboxImage=pause:3.9]');
+    expect(['registries', 'containerd_sandbox_image', 'hosts_entries'].map((name) => get('192.0.2.21', name))).toEqual([
+      [{ host: 'sealos.hub:5000', plain_http: true, username: 'admin', password: 'word' }],
+      'sealos.hub:5000/pause:3.9',
+      { 'apiserver.cluster.local': '192.0.2.11', 'sealos.hub': '192.0.2.11' },
+    ]);
+    expect(small().get('192.0.2.21', 'registries')).toEqual([]);
+    expect(load({ Clusterfile }).get('192.0.2.11', 'hosts_entries')).toEqual({
+      'apiserver.cluster.local': '192.0.2.10',
+    });
+  });
+
+  test("takes kubeadm's documents, in Go's spelling too", () => {
+    const { get, problems } = small(
+      '',
+      `---
+kind: ClusterConfiguration
+Networking: { PodSubnet: 10.20.0.0/16, DNSDomain: "" }
+KubernetesVersion: v1.27.5
+APIServer:
+  CertSANs: [api.example.test]
+  ExtraArgs: { audit-policy-file: /etc/kubernetes/audit-policy.yml, audit-log-maxage: "7", v: "0", feature-gates: "TTLAfterFinished=true,A=false" }
+etcd: { external: { endpoints: [https://192.0.2.5:2379] } }
+---
+kind: InitConfiguration
+nodeRegistration: { kubeletExtraArgs: { node-ip: 192.0.2.11, v: "1" } }
+skipPhases: [addon/kube-proxy]
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: JoinConfiguration
+nodeRegistration: { kubeletExtraArgs: [{ name: v, value: "2" }], taints: [{ key: a, effect: NoSchedule }] }
+---
+kind: KubeletConfiguration
+failSwapOn: false
+imageServiceEndpoint: unix:///var/run/image-cri-shim.sock
+---
+kind: KubeProxyConfiguration
+mode: ipvs
+`,
+    );
+    expect(problems.all.map(named)).toEqual([
+      "ClusterConfiguration.apiServer.extraArgs.audit-* (the policy comes with sealos's image), ClusterConfiguration.etcd.external, " +
+        'InitConfiguration.skipPhases, KubeletConfiguration.imageServiceEndpoint, KubeProxyConfiguration.mode',
+    ]);
+    expect(
+      valuesOf(get, '192.0.2.21', ['pod_subnet', 'kubeadm_cluster_configuration', 'kubeadm_kubelet_configuration']),
+    ).toEqual([
+      '10.20.0.0/16',
+      { apiServer: { certSANs: ['api.example.test'], extraArgs: { v: '0', 'feature-gates': 'A=false' } } },
+      { failSwapOn: false },
+    ]);
+    expect(valuesOf(get, '192.0.2.11', ['kubelet_extra_args', 'node_taints'])).toEqual([{ v: '1' }, []]);
+    expect(valuesOf(get, '192.0.2.21', ['kubelet_extra_args', 'node_taints'])).toEqual([{ v: '2' }, ['a:NoSchedule']]);
   });
 
   test('that lost its spaces is refused until every slip is mended', () => {
@@ -122,7 +203,7 @@ describe('a KubeKey configuration', () => {
 
   test('maps onto the groups and variables of the bundled roles', () => {
     const { inventory, get, problems } = load({ config });
-    expect(problems.all).toMatchObject([{ severity: 'warning', message: expect.stringContaining('"addons"') }]);
+    expect(problems.all).toMatchObject([{ severity: 'warning', message: expect.stringContaining('spec.addons') }]);
     expect(Object.fromEntries(inventory.groups())).toMatchObject({
       kube_control_plane: ['node1'],
       etcd: ['node1'],
@@ -141,6 +222,58 @@ describe('a KubeKey configuration', () => {
       registries: [{ host: '192.0.2.50:5000', plain_http: true, username: 'pull', password: 'a"b\\c' }],
     };
     expect(Object.fromEntries(Object.keys(expected).map((name) => [name, get('node3', name)]))).toEqual(expected);
+  });
+
+  const withKubernetes = (more: string, version = 'v1.31.2') =>
+    load({
+      config: config
+        .replace(/kubernetes: \{.*/, `kubernetes: { version: ${version}, ${more} }`)
+        .replace(/ {2}addons:.*/s, ''),
+    });
+
+  test('gives the kubelet and the control plane their settings, false and 0 too', () => {
+    const { get, problems } = withKubernetes(
+      'maxPods: 200, kubeletConfiguration: { failSwapOn: false }, kubeletArgs: [--v=0], apiServerArgs: [profiling=false], ' +
+        'apiserverCertExtraSans: [a.example.test], masqueradeAll: false, proxyMode: iptables, kata: { enabled: false }',
+    );
+    expect(problems.all).toEqual([]);
+    expect(
+      valuesOf(get, 'node2', ['kubeadm_kubelet_configuration', 'kubelet_extra_args', 'kubeadm_cluster_configuration']),
+    ).toEqual([
+      { maxPods: 200, failSwapOn: false },
+      { v: '0' },
+      { apiServer: { certSANs: ['a.example.test'], extraArgs: { profiling: 'false' } } },
+    ]);
+  });
+
+  test.each([
+    [
+      'proxyMode: ipvs, kubeProxyConfiguration: { enableProfiling: false }',
+      undefined,
+      'spec.kubernetes.proxyMode, spec.kubernetes.kubeProxyConfiguration',
+    ],
+    ['maxPods: many, kubeletArg: [a]', undefined, 'spec.kubernetes.maxPods, spec.kubernetes.kubeletArg'],
+    [
+      'kubeletConfiguration: { failSwapOn: false }, maxPods: 110',
+      'v1.31.2-k3s',
+      'spec.kubernetes.kubeletConfiguration',
+    ],
+  ])('names %j in one warning', (more, version, expected) => {
+    expect(withKubernetes(more, version).problems.all.map(named)).toEqual([expected]);
+  });
+
+  test('has the names that KubeKey writes in the hosts file', () => {
+    const text = config
+      .replace('domain: api.example.test, ', '')
+      .replace('privateRegistry: 192.0.2.50:5000', 'privateRegistry: hub.example.test:5000')
+      .replace('    etcd:', '    registry: [node2]\n    etcd:');
+    expect(
+      load({ text: `${text}  dns: { nodeEtcHosts: "192.0.2.9 a.example.test a\\n" }\n` }).get('node3', 'hosts_entries'),
+    ).toEqual({
+      'lb.kubesphere.local': '198.51.100.21',
+      'hub.example.test': '198.51.100.22',
+      'a.example.test a': '192.0.2.9',
+    });
   });
 
   test('keeps every digit of a password', () => {
@@ -172,7 +305,74 @@ describe('a KubeKey configuration', () => {
   });
 });
 
+describe("KubeKey 4's Inventory and Config", () => {
+  const both = sample('kubekey-4.yaml');
+  const [inventory, config] = both.split('---\n');
+
+  test.each([[{ both }], [{ config, inventory }]])('merge at every depth, from one file or two (%#)', (files) => {
+    const { get, problems } = load(files, { sources: Object.keys(files) });
+    expect(problems.all.map(named)).toEqual(['cni.type']);
+    const expected = {
+      group_names: ['k8s_cluster', 'kube_node', 'kube_worker'],
+      ansible_host: '192.0.2.21',
+      ansible_port: 2222,
+      ansible_user: 'ops',
+      node_ip: '198.51.100.21',
+      node_ip6: '2001:db8::21',
+      node_labels: { disk: 'ssd' },
+      rack: 7,
+      kubernetes_version: 'v1.33.3',
+      cluster_name: 'example',
+      pod_subnet: '10.20.0.0/16',
+      control_plane_endpoint: 'api.example.test:6443',
+      hosts_entries: { 'api.example.test': '198.51.100.11' },
+      kubeadm_kubelet_configuration: { maxPods: 250 },
+      kubernetes_image_repository: 'registry.example.test/k8s/kubernetes',
+      registries: [
+        { host: 'docker.io', mirrors: ['https://mirror.example.test'] },
+        { host: 'registry.example.test', username: 'pull', password: 'example' },
+      ],
+    };
+    expect(Object.fromEntries(Object.keys(expected).map((name) => [name, get('w1', name)]))).toEqual(expected);
+    expect(valuesOf(get, 'cp1', ['ansible_user', 'ansible_password', 'node_labels'])).toEqual([
+      'root',
+      '012345',
+      undefined,
+    ]);
+  });
+
+  test('yield to group_vars', () => {
+    expect(load({ both, 'group_vars/all.yaml': 'pod_subnet: 10.30.0.0/16' }).get('w1', 'pod_subnet')).toBe(
+      '10.30.0.0/16',
+    );
+  });
+
+  test.each([
+    ['hosts: [w1]', 'hosts: [w2]', 'error: the group "kube_worker" names "w2", which is not in spec.hosts'],
+    ['hosts: [w1]', 'host: [w1]', 'Did you mean "hosts"?'],
+    ['"012345"', '"{{ .word }}"', "error: connector.password is a template of KubeKey's"],
+    [
+      'v1.33.3',
+      '"{{ .version }}"',
+      'warning: tsplay does not act on these settings of KubeKey: kubernetes.kube_version (it is a template)',
+    ],
+  ])('with %j written as %j say so', (from, to, message) => {
+    expect(load({ both: both.replace(from, to) }).printed()).toContain(message);
+  });
+});
+
 describe('a Kubespray inventory folder', () => {
+  test("has the hosts of the older groups in today's, with the variables of both", () => {
+    const { inventory, get } = load({
+      hosts: '[kube-master]\nb\na\n[kube-node]\nc\n[k8s-cluster:children]\nkube-master\nkube-node\n',
+      'group_vars/k8s-cluster.yml': 'x: cluster\ny: cluster',
+      'group_vars/k8s_cluster.yml': 'z: new',
+      'group_vars/kube-node.yml': 'x: node',
+    });
+    expect(['kube_control_plane', 'kube_node'].map((group) => inventory.match(group))).toEqual([['b', 'a'], ['c']]);
+    expect(valuesOf(get, 'c', ['x', 'y', 'z'])).toEqual(['node', 'cluster', 'new']);
+  });
+
   const files = {
     'inv/inventory.ini':
       '[kube_control_plane]\nnode1\n[etcd:children]\nkube_control_plane\n[kube_node]\nnode2 ip=192.0.2.2',

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Dict, Float, isDict, own, type Value } from '../../document/value.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
+import { byFlagName } from './extra-args.js';
 import { k3sClusterConfig, k3sEndpoint } from './k3s.js';
 import { declaredConfiguration, patchFiles } from './kubeadm.js';
 import { isEmpty, merged } from './merge.js';
@@ -12,6 +13,9 @@ const OMITTED_WHEN_ZERO = [
   ...['disabled', 'enableContentionProfiling', 'evictionMaxPodGracePeriod', 'kernelMemcgNotification', 'podsPerCore'],
   ...['protectKernelDefaults', 'readOnlyPort', 'runOnce', 'serverTLSBootstrap'],
 ];
+
+/** The tool that made the cluster may have put items of its own in these. */
+const SHARED_LISTS = ['certSANs', 'serverCertSANs', 'peerCertSANs', 'extraVolumes'];
 
 const MILLISECONDS: Readonly<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
@@ -33,7 +37,12 @@ function mismatches(declared: Dict, running: Dict, prefix: string = ''): Mismatc
     if (isDict(value) && (isDict(found) || found === null)) return mismatches(value, found ?? {}, `${prefix}${key}.`);
     const isZero = value === false || value === 0 || (value instanceof Float && value.value === 0);
     const leftOut = found === null && (isZero ? OMITTED_WHEN_ZERO.includes(key) : isEmpty(value));
-    return leftOut || isDeepStrictEqual(canonical(value), canonical(found))
+    const isThere = (item: Value): boolean =>
+      [found]
+        .flat()
+        .some((other) => (isDict(item) && isDict(other) ? mismatches(item, other).length === 0 : item === other));
+    const isAmong = SHARED_LISTS.includes(key) && Array.isArray(value) && value.every(isThere);
+    return leftOut || isAmong || isDeepStrictEqual(canonical(value), canonical(found))
       ? []
       : [{ key: `${prefix}${key}`, declared: value, running: found }];
   });
@@ -56,12 +65,15 @@ export function clusterDifferences({ declared: { settings }, cluster }: Situatio
   );
   const of = (setting: Difference['setting'], found: readonly Mismatch[]): Difference[] =>
     found.map((each) => ({ setting, of: 'cluster', ...each }));
+  // An endpoint may be declared by the address that hosts_entries gives its name.
+  const reached = (endpoint: Value): string =>
+    String(endpoint).replace(/^[^:]+/, (name) => own(settings.hosts_entries, name) ?? name);
   const stacked = settings.etcd_external && !hasExternalEtcd(cluster);
   const builtin = settings.pod_network === 'none' && cluster.podNetwork !== '';
   return [
-    ...mismatches(configuration, cluster.configuration).flatMap((each) =>
-      of(SETTING_OF_KEY[each.key] ?? 'kubeadm_cluster_configuration', [each]),
-    ),
+    ...mismatches(byFlagName(configuration), byFlagName(cluster.configuration))
+      .filter((each) => each.key !== 'controlPlaneEndpoint' || reached(each.declared) !== reached(each.running))
+      .flatMap((each) => of(SETTING_OF_KEY[each.key] ?? 'kubeadm_cluster_configuration', [each])),
     ...of(
       'kubeadm_kubelet_configuration',
       mismatches(settings.kubeadm_kubelet_configuration, cluster.kubelet, 'kubeadm_kubelet_configuration.'),

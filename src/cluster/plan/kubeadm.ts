@@ -8,6 +8,7 @@ import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
 import { artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
 import { nodeAddresses } from './dual-stack.js';
+import { inOwnForm } from './extra-args.js';
 import { merged, withoutEmpty } from './merge.js';
 import { releaseOf, type Situation } from './model.js';
 import { initialTaints } from './node-object.js';
@@ -111,7 +112,7 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
           localAPIEndpoint,
           bootstrapTokens: [{ ttl: '1s', description: 'tsplay: unused' }],
         },
-        clusterConfiguration(situation, String(node.apiVersion)),
+        inOwnForm(clusterConfiguration(situation, String(node.apiVersion))),
         merged(
           {
             apiVersion: 'kubelet.config.k8s.io/v1beta1',

@@ -16,7 +16,7 @@ import { planReadiness, type ReadinessPlan } from './readiness.js';
 import { apiServerOf, notSkipped, refusals } from './refusals.js';
 import type { Runtime, RuntimeFile } from './runtime-files.js';
 import { planUpgrade, type UpgradePlan, versionDifferences } from './upgrade.js';
-import { identityWarnings, kubesprayWarnings, listed } from './warnings.js';
+import { identityWarnings, listed } from './warnings.js';
 
 /** What the steps are to do on one host. The roles see it as `node_plan`. */
 export type Steps = {
@@ -151,7 +151,6 @@ export function plan(situation: Situation): Plan {
           ({ declared: wanted, running }) =>
             `${name} runs Kubernetes ${running}, and kubernetes_version is ${wanted}. playbooks/upgrade-cluster.yaml changes a member's version.`,
         ),
-        ...kubesprayWarnings(situation),
         ...(containerd?.warnings ?? []),
       ],
     },

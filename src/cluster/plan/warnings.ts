@@ -27,9 +27,3 @@ export function identityWarnings({ declared, membership }: Situation, difference
       'and stays as it is. To change that, remove the node and add it again.',
   ];
 }
-
-export function kubesprayWarnings({ declared: { ignored } }: Situation): string[] {
-  return ignored.length === 0
-    ? []
-    : [`tsplay does not act on ${ignored.join(', ')}. Declare the same in registries or containerd_extra_config.`];
-}

@@ -79,13 +79,11 @@ export const CONTAINERD = {
   }),
   containerd_root: setting({
     shape: absolutePath,
-    aliases: ['containerd_storage_dir'],
     description: 'Where images and containers are kept.',
     ...kept('`/var/lib/containerd`'),
   }),
   containerd_state: setting({
     shape: absolutePath,
-    aliases: ['containerd_state_dir'],
     description: 'Where the state of running containers is kept.',
     ...kept('`/run/containerd`'),
   }),

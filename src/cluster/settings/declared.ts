@@ -18,15 +18,12 @@ export interface Declared {
   readonly isWorker: boolean;
   /** The full path of `pod_network_manifest`, or empty text. */
   readonly manifest: string;
-  /** Kubespray's `kube_network_plugin`, and those of its variables for containerd that are set and have no effect. */
+  /** Kubespray's `kube_network_plugin`. */
   readonly networkPlugin: string;
-  readonly ignored: readonly string[];
   /** The folder of the binaries, and whether a file in it can be had: it is there, or may be downloaded. */
   readonly artifactRoot: string;
   canGet(path: string): boolean;
 }
-
-const IGNORED = /^containerd_(registries_mirrors|registry_auth|insecure_registries|extra_args|additional_runtimes)$/;
 
 /** The variables whose values shape a plan. */
 export const DECLARED_VARIABLES: readonly string[] = [...Object.keys(nodeSettings.settings), 'kube_network_plugin'];
@@ -52,7 +49,6 @@ export function declaredIn(scope: Scope): Declared {
     isWorker: [scope.get('group_names')].flat().includes('kube_node'),
     manifest: (settings.pod_network_manifest && findDeclaredFile(settings.pod_network_manifest, scope)) || '',
     networkPlugin: String(scope.get('kube_network_plugin') || 'cni'),
-    ignored: [...scope.names()].filter((name) => IGNORED.test(name)),
     artifactRoot: artifactRootOf(settings),
     canGet: (path) => settings.artifact_download || existsSync(path),
   };

@@ -2,23 +2,28 @@ import { type Diagnostic, InputError, type Position, Problems } from '../../docu
 import type { Node } from '../../document/node.js';
 import { parseYaml } from '../../document/yaml.js';
 import type { Scope } from '../../template/template.js';
+import type { Definition } from '../../vars/layer.js';
 import type { HostScope } from '../../vars/resolver.js';
-import type { Entries } from './setting.js';
+import { otherNamesOf } from '../foreign/translate.js';
 import { type Fault, type Path, pathText } from './shape.js';
 
 /** The origin of the variables that hold the table's defaults. */
 export const DEFAULTS_ORIGIN = 'default of the setting';
 
-/** Where the user wrote a variable, if they did. */
-export function declaredAt(name: string, scope: Scope): Position | undefined {
+/** A variable as the user wrote it, if they did. */
+export function definitionOf(name: string, scope: Scope): Definition | undefined {
   const [winner] = 'definitions' in scope ? (scope as HostScope).definitions(name) : [];
-  return winner?.origin === DEFAULTS_ORIGIN ? undefined : winner?.at;
+  return winner?.origin === DEFAULTS_ORIGIN ? undefined : winner;
+}
+
+export function declaredAt(name: string, scope: Scope): Position | undefined {
+  return definitionOf(name, scope)?.at;
 }
 
 /** A fault under the name that the user wrote, at the line of the part that is wrong. */
-export function diagnose({ path, message, fix }: Fault, settings: Entries, scope: Scope): Diagnostic {
+export function diagnose({ path, message, fix }: Fault, scope: Scope): Diagnostic {
   const [name, ...inside] = path;
-  const names = [String(name), ...(settings[String(name)]?.aliases ?? [])];
+  const names = [String(name), ...otherNamesOf(String(name))];
   const written = names.find((each) => declaredAt(each, scope)) ?? String(name);
   const at = declaredAt(written, scope);
   return {

@@ -44,7 +44,6 @@ export const REMOVAL = {
   remove_nodes: setting({
     shape: several(word),
     default: [],
-    aliases: ['node'],
     description: 'The nodes that `remove-node.yaml` takes out, by node name or inventory name.',
     effect: STEERS,
   }),

@@ -1,6 +1,8 @@
 import { type Diagnostic, InputError } from '../../document/diagnostic.js';
 import { UndefinedError } from '../../template/compile.js';
 import type { Scope } from '../../template/template.js';
+import { declaredValue } from '../foreign/shared-names.js';
+import { translate } from '../foreign/translate.js';
 import { diagnose } from './diagnose.js';
 import type { Entries, Group, Setting, ValuesOf } from './setting.js';
 import { type Fault, isUnset } from './shape.js';
@@ -11,8 +13,8 @@ export function defaultOf<T>(entry: Setting<T>, scope: Scope): T {
 
 /** The one way from variables to a setting's value: its own name, then other tools' names, then its default. */
 function resolve<T>(name: string, entry: Setting<T>, scope: Scope, faults: Fault[]): T | undefined {
-  let value = scope.get(name);
-  for (const alias of entry.aliases ?? []) if (value === undefined) value = scope.get(alias);
+  const declared = declaredValue(name, scope);
+  const value = declared === undefined ? translate(name, entry.shape, scope).value : declared;
   return isUnset(value) ? defaultOf(entry, scope) : entry.shape.read(value, [name], faults);
 }
 
@@ -47,7 +49,7 @@ function evaluate<E extends Entries>(
   }
   for (const check of checks) faults.push(...(attempt(() => check(values, scope)) ?? []));
   const due = faults.filter(({ missing }) => complete || !missing);
-  return { values, diagnostics: [...diagnostics, ...due.map((fault) => diagnose(fault, settings, scope))] };
+  return { values, diagnostics: [...diagnostics, ...due.map((fault) => diagnose(fault, scope))] };
 }
 
 /** The typed values of a group. Throws one InputError with every fault. */

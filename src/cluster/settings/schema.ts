@@ -1,4 +1,5 @@
 import { type Dict, isDict, type Value } from '../../document/value.js';
+import { otherNamesOf } from '../foreign/translate.js';
 import type { Entries } from './setting.js';
 
 const TEMPLATE = { $ref: '#/definitions/template' };
@@ -24,10 +25,10 @@ function mapValues(mapping: Dict, change: (value: Value) => Value): Dict {
 
 /** A JSON Schema for a YAML inventory and for files of variables. Variables that are not settings may be anything. */
 export function inventorySchema(settings: Entries): Dict {
-  const properties = Object.entries(settings).flatMap(([name, { shape, description, aliases = [] }]) => {
+  const properties = Object.entries(settings).flatMap(([name, { shape, description }]) => {
     const schema = { description, anyOf: [orTemplate(shape.schema), { enum: [null, ''] }] };
     // Short names such as "ip" and "node" are too often the user's own.
-    const others = aliases.filter((alias) => alias.includes('_'));
+    const others = otherNamesOf(name).filter((alias) => alias.includes('_'));
     return [[name, schema], ...others.map((alias) => [alias, { ...schema, description: `Read as ${name}.` }])];
   });
   const ifMapping = (schema: Dict): Dict => ({ anyOf: [{ not: { type: 'object' } }, { type: 'object', ...schema }] });

@@ -20,8 +20,6 @@ interface Basics<T> {
   readonly default: NoInfer<T> | ((scope: Scope) => NoInfer<T>);
   /** The default in words, where it is worked out or stands for something else. */
   readonly shown?: string;
-  /** Other tools' names for it, which are read if it is not declared itself. */
-  readonly aliases?: readonly string[];
   readonly description: string;
   /** Set if a run leaves the final value in a fact of this name. Until then the variable has no default. */
   readonly isFact?: boolean;

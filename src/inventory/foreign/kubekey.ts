@@ -1,14 +1,13 @@
-import { extname, join } from 'node:path';
-import { inputError } from '../document/diagnostic.js';
-import { didYouMean } from '../document/suggest.js';
-import { OMIT } from '../document/value.js';
-import { Derived } from '../vars/deferred.js';
-import { expandHome } from '../vars/extra-vars.js';
-import type { Definition, RawDict } from '../vars/layer.js';
-import { listFolder } from '../vars/loader.js';
-import { expandRanges } from './host-names.js';
-import { declareClusterGroups, dictOf, layerOf, type Section, type Text } from './manifest.js';
-import type { Reading } from './reader.js';
+import { isIP } from 'node:net';
+import { inputError } from '../../document/diagnostic.js';
+import { didYouMean } from '../../document/suggest.js';
+import type { Definition } from '../../vars/layer.js';
+import { expandRanges } from '../host-names.js';
+import type { Reading } from '../reader.js';
+import { registryHost } from './forms.js';
+import { hostsLines, KUBEKEY_ENDPOINT, KUBEKEY_FIELDS, KUBEKEY_KUBEADM_FIELDS } from './kubekey-fields.js';
+import { registriesOf } from './kubekey-registries.js';
+import { declareClusterGroups, dictOf, layerOf, type Section, settingsFrom, type Text } from './manifest.js';
 
 type Variables = Record<string, Definition | undefined>;
 
@@ -33,17 +32,28 @@ export function readKubeKey(cluster: Section, reading: Reading): void {
   declareClusterGroups(reading.table);
   const addresses = readHosts(spec, reading);
   readRoleGroups(spec.section('roleGroups'), addresses, reading);
-  const [first] = reading.table.group('kube_control_plane').hosts;
+  const firstIn = (group: string): string | undefined => {
+    const [first] = reading.table.hasGroup(group) ? reading.table.group(group).hosts : [];
+    return first && addresses.get(first.name)?.text;
+  };
+  const kubernetes = kubernetesVariables(spec.section('kubernetes'));
+  const isKubeadm = (kubernetes.kubernetes_distribution?.raw ?? 'kubeadm') === 'kubeadm';
+  const { endpoint, entries } = endpointOf(spec.section('controlPlaneEndpoint'), firstIn('kube_control_plane'));
+  const lines = spec.take('dns.nodeEtcHosts', hostsLines);
+  const names = { ...entries, ...registryEntry(registry, firstIn('registry')), ...lines?.raw };
   const vars = layerOf('KubeKey settings', {
-    ...kubernetesVariables(spec.section('kubernetes'), reading),
-    ...endpointVariables(spec.section('controlPlaneEndpoint'), first && addresses.get(first.name)),
+    ...kubernetes,
+    control_plane_endpoint: endpoint,
+    hosts_entries: Object.keys(names).length > 0 ? { raw: names, at: endpoint?.at ?? lines?.at ?? spec.at } : undefined,
     pod_subnet: network.text('kubePodsCIDR'),
     service_subnet: network.text('kubeServiceCIDR'),
     skip_configure_os: spec.section('system').flag('skipConfigureOS'),
     kubernetes_image_repository: imageRepository(registry),
     containerd_root: registry.text('containerdDataDir'),
-    registries: registries(registry),
+    registries: registriesOf(registry),
+    ...settingsFrom(spec, [...KUBEKEY_FIELDS, ...(isKubeadm ? KUBEKEY_KUBEADM_FIELDS : [])]),
   });
+  registry.knows('namespaceRewrite', 'dockerDataDir', 'registryDataDir');
   reading.table.group('all').layers.push(vars);
 }
 
@@ -59,7 +69,8 @@ function readHosts(spec: Section, { table, loader: { problems } }: Reading): Map
     const password = entry.text('password');
     const labels = entry.pairs('labels');
     // The roles ask the host for its architecture.
-    entry.pass('arch');
+    entry.pass('arch', 'id');
+    entry.knows('privateKey');
     // A dual-stack host has both of its addresses in internalAddress, with a comma between.
     const [ip, ip6] = (internal?.text.split(',') ?? []).map((raw) => ({
       raw: raw.trim(),
@@ -75,6 +86,7 @@ function readHosts(spec: Section, { table, loader: { problems } }: Reading): Map
       ansible_ssh_private_key_file: entry.text('privateKeyPath'),
       ansible_timeout: entry.text('timeout'),
       node_ip: ip,
+      node_ip6: ip6,
       ip6,
       node_labels: labels[0] && { raw: dictOf(Object.fromEntries(labels)), at: labels[0][1].at },
     });
@@ -99,7 +111,7 @@ function readRoleGroups(
     const near = group ? undefined : didYouMean(role, ROLE_GROUPS.keys());
     if (near) problems.error(`there is no role "${role}"`, entries[0]?.at ?? roles.at, near);
     if (role === 'registry' && entries[0])
-      problems.warn('tsplay does not install a registry on these hosts', entries[0].at);
+      roles.file.leave({ name: `${roles.path}.registry`, at: entries[0].at, why: 'it installs no registry' });
     for (const { text, at } of entries) {
       problems.attempt(() => {
         for (const name of expandRanges(text, at)) {
@@ -118,7 +130,8 @@ function readRoleGroups(
   }
 }
 
-function kubernetesVariables(kubernetes: Section, { loader: { problems } }: Reading): Variables {
+function kubernetesVariables(kubernetes: Section): Variables {
+  const { problems } = kubernetes.file.loader;
   const version = kubernetes.text('version');
   const type = kubernetes.text('type');
   const manager = kubernetes.text('containerManager');
@@ -128,7 +141,11 @@ function kubernetesVariables(kubernetes: Section, { loader: { problems } }: Read
   if (suffix && type && type.text !== suffix)
     problems.error(`kubernetes.type is ${type.text}, but the version ends in -${suffix}`, type.at);
   if (manager && manager.text !== 'containerd')
-    problems.warn(`tsplay sets up containerd, not ${manager.text}`, manager.at);
+    kubernetes.file.leave({
+      name: `${kubernetes.path}.containerManager`,
+      at: manager.at,
+      why: 'it sets up containerd',
+    });
   const clusterName = kubernetes.text('clusterName');
   return {
     kubernetes_version: version && { raw: number, at: version.at },
@@ -140,17 +157,26 @@ function kubernetesVariables(kubernetes: Section, { loader: { problems } }: Read
 }
 
 /** Unless it is in DNS, the endpoint's name goes in every node's hosts file, for the first control-plane host by default. */
-function endpointVariables(endpoint: Section, firstControlPlane: Text | undefined): Variables {
+function endpointOf(
+  endpoint: Section,
+  firstControlPlane: string | undefined,
+): { endpoint?: Definition; entries: Record<string, string> } {
   const domain = endpoint.text('domain');
   const given = endpoint.text('address');
-  const address = given ?? firstControlPlane;
+  const address = given?.text ?? firstControlPlane;
   const port = endpoint.port('port')?.raw ?? 6443;
   const inDns = endpoint.flag('externalDNS')?.raw === true;
   const host = domain?.text ?? (given?.text.includes(':') ? `[${given.text}]` : given?.text);
   return {
-    control_plane_endpoint: host ? { raw: `${host}:${port}`, at: (domain ?? given)?.at } : undefined,
-    hosts_entries: domain && address && !inDns ? { raw: { [domain.text]: address.text }, at: domain.at } : undefined,
+    endpoint: host ? { raw: `${host}:${port}`, at: (domain ?? given)?.at } : undefined,
+    entries: address && !inDns && (domain || isIP(address)) ? { [domain?.text ?? KUBEKEY_ENDPOINT]: address } : {},
   };
+}
+
+/** The name of the registry that KubeKey runs is in every node's hosts file too. */
+function registryEntry(registry: Section, address: string | undefined): Record<string, string> {
+  const name = registryHost(registry.text('privateRegistry')?.text ?? 'dockerhub.kubekey.local').replace(/:\d+$/, '');
+  return address && isIP(address) && !isIP(name) ? { [name]: address } : {};
 }
 
 /** KubeKey pushes Kubernetes's images to the `kubesphere` project of the private registry. */
@@ -158,46 +184,4 @@ function imageRepository(registry: Section): Definition | undefined {
   const host = registry.text('privateRegistry');
   const namespace = host && (registry.text('namespaceOverride')?.text ?? 'kubesphere');
   return host && { raw: `${host.text}/${namespace}`, at: host.at };
-}
-
-function registries(registry: Section): Definition | undefined {
-  const byHost = new Map<string, RawDict>();
-  const entry = (written: string): RawDict => {
-    const host = written.replace(/^https?:\/\//, '').replace(/\/.*/, '');
-    const found = byHost.get(host) ?? { host };
-    byHost.set(host, found);
-    return found;
-  };
-  const mirrors = registry.texts('registryMirrors').map(({ text }) => text);
-  if (mirrors.length > 0) entry('docker.io').mirrors = mirrors;
-  for (const { text } of registry.texts('insecureRegistries'))
-    entry(text)[text.startsWith('https:') ? 'skip_verify' : 'plain_http'] = true;
-  const auths = registry.section('auths');
-  for (const host of auths.keys()) {
-    const auth = auths.section(host);
-    const folder = auth.text('certsPath');
-    const plain = auth.flag('plainHTTP');
-    const settings = dictOf({
-      username: auth.text('username'),
-      password: auth.text('password'),
-      plain_http: plain?.raw ? plain : undefined,
-      skip_verify: auth.flag('skipTLSVerify'),
-      ca_file: auth.text('caFile') ?? certificateIn(folder, '.crt'),
-      client_cert_file: auth.text('certFile') ?? certificateIn(folder, '.cert'),
-      client_key_file: auth.text('keyFile') ?? certificateIn(folder, '.key'),
-    });
-    Object.assign(entry(host), settings);
-  }
-  return byHost.size > 0 ? { raw: [...byHost.values()], at: registry.at } : undefined;
-}
-
-/** `certsPath` is laid out like Docker's certs.d. It is listed only when a role asks, since few commands need it. */
-function certificateIn(folder: Text | undefined, extension: string): Definition | undefined {
-  if (!folder) return undefined;
-  const path = expandHome(folder.text);
-  const find = (): string => {
-    const name = listFolder(path).find((each) => extname(each) === extension);
-    return name === undefined ? OMIT : join(path, name);
-  };
-  return { raw: new Derived(join(path, `*${extension}`), folder.at, find), at: folder.at };
 }

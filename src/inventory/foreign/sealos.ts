@@ -1,21 +1,36 @@
-import { inputError, type Position } from '../document/diagnostic.js';
-import { didYouMean } from '../document/suggest.js';
-import type { Value } from '../document/value.js';
-import { fieldText } from '../template/field-ref.js';
-import type { Scope } from '../template/template.js';
-import { Derived } from '../vars/deferred.js';
-import type { Definition, Layer } from '../vars/layer.js';
-import { expandRanges, splitPort } from './host-names.js';
+import { inputError, type Position } from '../../document/diagnostic.js';
+import { didYouMean } from '../../document/suggest.js';
+import { type Dict, isDict, own, type Value } from '../../document/value.js';
+import { fieldText } from '../../template/field-ref.js';
+import type { Scope } from '../../template/template.js';
+import { Derived } from '../../vars/deferred.js';
+import type { Definition, Layer } from '../../vars/layer.js';
+import { expandRanges, splitPort } from '../host-names.js';
+import type { Reading } from '../reader.js';
 import { declareClusterGroups, layerOf, type Section, type Text } from './manifest.js';
-import type { Reading } from './reader.js';
+import { firstHostIn, kubeadmVariables, SEALOS_ENDPOINT } from './sealos-kubeadm.js';
 
 const ROLE_GROUPS = new Map([
   ['master', 'kube_control_plane'],
   ['node', 'kube_node'],
 ]);
 
-/** A sealos Clusterfile. Variables, lowest first: the images' defaults, `spec.env`, a host's `env`. */
-export function readSealos(cluster: Section, reading: Reading): void {
+const REGISTRY = 'sealos.hub';
+
+/** Variables of sealos's images that tsplay has nothing for, with the values that need no warning. */
+const UNUSED_ENV = new Map([
+  ['registryData', '/var/lib/registry'],
+  ['registryConfig', '/etc/registry'],
+  ['disableApparmor', 'false'],
+  ['defaultVIP', '10.103.97.2'],
+  ['criDockerdData', '/var/lib/cri-dockerd'],
+]);
+
+/**
+ * A sealos Clusterfile, with kubeadm's documents in it by kind. Variables, lowest first: the images' defaults,
+ * `spec.env`, a host's `env`.
+ */
+export function readSealos(cluster: Section, documents: ReadonlyMap<string, Section>, reading: Reading): void {
   const { table } = reading;
   const spec = cluster.section('spec');
   const status = cluster.section('status');
@@ -23,21 +38,29 @@ export function readSealos(cluster: Section, reading: Reading): void {
   // The rest of the status is sealos's own record of its last run.
   for (const record of [status, ...mounts]) record.pass(...record.keys());
   declareClusterGroups(table);
+  const images = imageVariables(spec);
+  const isKubeadm = images.kubernetes_distribution?.raw !== 'k3s';
+  const env = envLayer('spec.env', spec.texts('env'), reading);
   table
     .group('all')
     .layers.push(
       layerOf('derived for the bundled roles', roleVariables(spec.at)),
-      layerOf('spec.image', imageVariables(spec.texts('image'), reading)),
+      layerOf("kubeadm's documents", isKubeadm ? kubeadmVariables(documents, images.kubernetes_version?.raw) : {}),
+      layerOf('spec.image', images),
       ...mounts.map((mount) => layerOf('status.mounts[].env', Object.fromEntries(mount.pairs('env')))),
       layerOf('status.mounts[].labels', { sealos_labels: labels(mounts) }),
-      envLayer('spec.env', spec.texts('env'), reading),
+      env,
       layerOf("sealos's default", { ansible_user: { raw: 'root', at: spec.at } }),
       sshLayer('spec.ssh', spec.section('ssh')),
     );
-  readHosts(spec, reading);
+  const inLabels = mounts.flatMap((mount) => mount.pairs('labels').flatMap(([, { text }]) => text.split(/\W/)));
+  for (const [name, { raw, at }] of [env, ...readHosts(spec, reading)].flatMap(({ vars }) => [...vars])) {
+    if (UNUSED_ENV.has(name) && UNUSED_ENV.get(name) !== raw && !inLabels.includes(name)) spec.file.leave({ name, at });
+  }
 }
 
-function readHosts(spec: Section, reading: Reading): void {
+/** Declares the hosts, and gives their `env`. */
+function readHosts(spec: Section, reading: Reading): Set<Layer> {
   const { table, loader } = reading;
   const entries = spec.sections('hosts').flatMap((entry) => {
     const ips = entry.texts('ips');
@@ -68,6 +91,7 @@ function readHosts(spec: Section, reading: Reading): void {
     for (const group of groups) table.host(name, group, at);
     table.host(name, undefined, at).layers.push(ssh, reached, env);
   }
+  return new Set(entries.map(({ env }) => env));
 }
 
 function roleGroups(entry: Section, { loader: { problems } }: Reading): string[] {
@@ -92,6 +116,7 @@ function roleGroups(entry: Section, { loader: { problems } }: Reading): string[]
 function sshLayer(origin: string, ssh: Section): Layer {
   const password = ssh.text('passwd');
   ssh.pass('pkName');
+  ssh.knows('pkData', 'pkPasswd');
   return layerOf(origin, {
     ansible_user: ssh.text('user'),
     ansible_port: ssh.port('port'),
@@ -119,11 +144,11 @@ function envLayer(origin: string, entries: readonly Text[], { loader }: Reading)
 }
 
 /** The distribution and its version are the name and tag of the first such image. */
-function imageVariables(images: readonly Text[], { loader }: Reading): Record<string, Definition> {
+function imageVariables(spec: Section): Record<string, Definition> {
   let vars: Record<string, Definition> | undefined;
-  for (const { text, at } of images) {
+  for (const { text, at } of spec.texts('image')) {
     const [, name, version] = /(?:^|\/)(kubernetes|k3s):(v?\d+\.\d+\.\d+)/.exec(text) ?? [];
-    if (!version || vars) loader.problems.warn(`tsplay does not install the sealos image ${text}`, at);
+    if (!version || vars) spec.file.leave({ name: `the image ${text}`, at });
     else {
       const distribution = name === 'k3s' ? name : 'kubeadm';
       vars = { kubernetes_distribution: { raw: distribution, at }, kubernetes_version: { raw: version, at } };
@@ -142,6 +167,7 @@ function roleVariables(at: Position): Record<string, Definition> {
     containerd_root: derived('criData', (scope) => setting(scope, 'criData')),
     containerd_sandbox_image: derived('registryDomain:registryPort/sandboxImage', sandboxImage),
     registries: derived('registryDomain, registryPort, registryUsername, registryPassword', registries),
+    hosts_entries: derived('the first master, and the registry', hostsEntries),
   };
 }
 
@@ -149,24 +175,40 @@ function setting(scope: Scope, name: string): string {
   return fieldText(scope.get(name));
 }
 
+const namesRegistry = (image: string): boolean => /^(?:[^/]*[.:][^/]*|localhost)\//.test(image);
+
+/** A Clusterfile that sealos has not run yet lacks the image's defaults, and may still speak of the registry. */
 function registryHost(scope: Scope): string {
-  const domain = setting(scope, 'registryDomain');
+  const image = setting(scope, 'sandboxImage');
+  const isUsed = ['registryPort', 'registryUsername', 'registryPassword'].some((name) => setting(scope, name));
+  const domain = setting(scope, 'registryDomain') || (isUsed || (image && !namesRegistry(image)) ? REGISTRY : '');
   return domain && `${domain}:${setting(scope, 'registryPort') || 5000}`;
 }
 
 /** sealos pulls the sandbox image from its registry. One that names a registry itself is left as it is. */
 function sandboxImage(scope: Scope): string {
   const image = setting(scope, 'sandboxImage');
-  const registry = registryHost(scope);
-  return image && registry && !/^(?:[^/]*[.:][^/]*|localhost)\//.test(image) ? `${registry}/${image}` : image;
+  return image && !namesRegistry(image) ? `${registryHost(scope)}/${image}` : image;
 }
 
-/** The registry that sealos runs speaks plain HTTP. */
+/** The names that only the nodes' hosts files know. Another registryDomain may be in DNS, so it is left alone. */
+function hostsEntries(scope: Scope): Value {
+  const addressIn = (group: string): Value | undefined => {
+    const first = firstHostIn(group, scope);
+    const vars = first && own(scope.get('hostvars') as Dict, first);
+    return isDict(vars) ? vars.node_ip : undefined;
+  };
+  const master = addressIn('kube_control_plane');
+  const registry = (setting(scope, 'registryDomain') || REGISTRY) === REGISTRY && (addressIn('registry') ?? master);
+  return { ...(master && { [SEALOS_ENDPOINT]: master }), ...(registry && { [REGISTRY]: registry }) };
+}
+
+/** The registry that sealos runs speaks plain HTTP. Its password is not guessed, since that would replace a member's. */
 function registries(scope: Scope): Value {
   const host = registryHost(scope);
-  const username = setting(scope, 'registryUsername');
   const password = setting(scope, 'registryPassword');
-  return host ? [{ host, plain_http: true, ...((username || password) && { username, password }) }] : [];
+  const username = setting(scope, 'registryUsername') || 'admin';
+  return host ? [{ host, plain_http: true, ...(password && { username, password }) }] : [];
 }
 
 function labels(mounts: readonly Section[]): Definition | undefined {
