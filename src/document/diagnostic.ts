@@ -13,6 +13,8 @@ export interface Diagnostic {
   readonly message: string;
   readonly at?: Position;
   readonly fix?: string;
+  /** Set if the line is not to be quoted, since it may hold a secret. */
+  readonly hidesLine?: boolean;
   readonly related?: readonly { readonly message: string; readonly at: Position }[];
 }
 

@@ -16,7 +16,7 @@ export function formatDiagnostic(diagnostic: Diagnostic, { color = false }: { co
     const paint = (words: string): string => (color ? `\x1b[${COLORS[kind]}m${words}\x1b[0m` : words);
     if (!place) return [`${paint(`${kind}:`)} ${text}`];
     const heading = `${shortPath(place.file)}:${place.line}:${place.column}: ${paint(`${kind}:`)} ${text}`;
-    return [heading, ...excerpt(place, paint)];
+    return diagnostic.hidesLine ? [heading] : [heading, ...excerpt(place, paint)];
   };
   return [
     ...section(severity, message, at),

@@ -13,7 +13,7 @@ export interface Unheeded {
 const FIX = 'tsplay neither sets them up nor undoes them. docs/other-tools.md lists what it translates.';
 const MOST_FILES = 8;
 
-/** One warning for each tool. It has no position, since the line that would be quoted may hold a secret. */
+/** One warning for each tool, at the first of its settings. */
 export function unheededWarnings(all: readonly Unheeded[]): Diagnostic[] {
   return [...new Set(all.map(({ tool }) => tool))].map((tool) => {
     const own = all.filter((each) => each.tool === tool);
@@ -28,7 +28,9 @@ export function unheededWarnings(all: readonly Unheeded[]): Diagnostic[] {
     return {
       severity: 'warning',
       message: `tsplay does not act on these settings of ${tool}: ${[...names].join(', ')}`,
-      fix: paths.length > 0 ? `They are in ${paths.slice(0, MOST_FILES).join(', ')}${more}.\n${FIX}` : FIX,
+      at: own.find(({ at }) => at)?.at,
+      hidesLine: true,
+      fix: paths.length > 1 ? `They are in ${paths.slice(0, MOST_FILES).join(', ')}${more}.\n${FIX}` : FIX,
     };
   });
 }

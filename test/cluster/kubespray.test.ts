@@ -13,7 +13,16 @@ import { TABLE } from '../../src/cluster/settings/table.js';
 import { load } from '../../src/load/prepare.js';
 import { packageRoot } from '../../src/playbook/bundled.js';
 import { tsplay, workspace } from '../support/cli.js';
-import { clusterOf, hostOf, planFor, planFounder, planMember, RECORDED_AT, SETTINGS } from './situation.js';
+import {
+  clusterOf,
+  hostOf,
+  planFor,
+  planFounder,
+  planMember,
+  planNewNode,
+  RECORDED_AT,
+  SETTINGS,
+} from './situation.js';
 
 vi.setSystemTime(RECORDED_AT);
 
@@ -152,7 +161,7 @@ describe("Kubespray's variables", () => {
             mirrors: [mirror('https://m.test', { skip_verify: true }), mirror('https://registry-1.docker.io')],
           },
           { prefix: 'r.test:5000', mirrors: [mirror('http://r.test:5000', { skip_verify: true })] },
-          { prefix: 'quay.io', mirrors: [mirror('https://h.test/v2/quay', { override_path: true })] },
+          { prefix: 'quay.io', registry: 'quay.io', mirrors: [mirror('https://h.test/v2/quay', { override_path: true })] },
         ],
         containerd_registry_auth: [
           { registry: 'r.test:5000', username: 'u', password: 1234 },
@@ -181,6 +190,7 @@ describe("Kubespray's variables", () => {
         ],
       },
     ],
+    [{ drain_timeout: '1m30s' }, { drain_timeout: 90 }],
     [{ containerd_insecure_registries: ['a.test:5000'] }, { registries: [{ host: 'a.test:5000', plain_http: true }] }],
     [
       { containerd_registries_mirrors: [{ prefix: 'docker.io', mirrors: [mirror('https://registry-1.docker.io')] }] },
@@ -228,6 +238,10 @@ describe("Kubespray's variables", () => {
     { kubelet_custom_flags: ['--a={{ ansible_default_ipv4.address }}'] },
   ])("get no warning if they are the user's own, change nothing, or wait for facts (%#)", async (vars) => {
     expect((await inventory(vars)).named).toEqual([]);
+  });
+
+  test('leave the host bastion named', async () => {
+    expect((await inventory({}, { hosts: `${HOSTS}[bastion]\nbastion` })).named).toEqual([expect.stringMatching(/^the host bastion/)]);
   });
 
   test("yield to tsplay's own name", async () => {
@@ -317,6 +331,20 @@ describe('the plan', () => {
     ['1.34.3', [{ name: 'profiling', value: 'false' }]],
   ])('gives kubeadm %s the flags in its form', (kubernetes_version, extraArgs) => {
     expect(planFounder({ ...vars, kubernetes_version }).steps.kubeadm?.init[1]?.scheduler).toEqual({ extraArgs });
+  });
+
+  test("has the kubelet's settings on each node, as Kubespray does", () => {
+    const vars = { kubelet_max_pods: 200 };
+    const { patches, join } = planNewNode(vars).steps.kubeadm;
+    expect([patches.map(({ patch }) => patch), 'patches' in join]).toEqual([[{ maxPods: 200 }], true]);
+    const worker = hostOf('worker');
+    const joined = (maxPods: number) => ({
+      ...worker,
+      kubelet: { ...worker.kubelet, config: { maxPods } },
+      patches: new Map([...worker.patches, [patches[0].file, patches[0].patch]]),
+    });
+    expect(planMember(vars, joined(200)).differences).toEqual([]);
+    expect(planMember(vars, joined(110)).differences).toMatchObject([{ key: 'kubeadm_kubelet_configuration.maxPods' }]);
   });
 
   test('finds no difference in the items that Kubespray adds, and finds one that is missing', () => {

@@ -147,6 +147,7 @@ nodeRegistration: { kubeletExtraArgs: [{ name: v, value: "2" }], taints: [{ key:
 ---
 kind: KubeletConfiguration
 failSwapOn: false
+enforceNodeAllocatable: [pods, pods]
 imageServiceEndpoint: unix:///var/run/image-cri-shim.sock
 ---
 kind: KubeProxyConfiguration
@@ -155,14 +156,14 @@ mode: ipvs
     );
     expect(problems.all.map(named)).toEqual([
       "ClusterConfiguration.apiServer.extraArgs.audit-* (the policy comes with sealos's image), ClusterConfiguration.etcd.external, " +
-        'InitConfiguration.skipPhases, KubeletConfiguration.imageServiceEndpoint, KubeProxyConfiguration.mode',
+        'InitConfiguration.skipPhases, KubeletConfiguration.imageServiceEndpoint, the KubeProxyConfiguration on line 31',
     ]);
     expect(
       valuesOf(get, '192.0.2.21', ['pod_subnet', 'kubeadm_cluster_configuration', 'kubeadm_kubelet_configuration']),
     ).toEqual([
       '10.20.0.0/16',
       { apiServer: { certSANs: ['api.example.test'], extraArgs: { v: '0', 'feature-gates': 'A=false' } } },
-      { failSwapOn: false },
+      { failSwapOn: false, enforceNodeAllocatable: ['pods'] },
     ]);
     expect(valuesOf(get, '192.0.2.11', ['kubelet_extra_args', 'node_taints'])).toEqual([{ v: '1' }, []]);
     expect(valuesOf(get, '192.0.2.21', ['kubelet_extra_args', 'node_taints'])).toEqual([{ v: '2' }, ['a:NoSchedule']]);

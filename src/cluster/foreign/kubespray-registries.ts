@@ -83,16 +83,17 @@ function reachedAt(host: string, mirrors: readonly { url: string; skipsVerify: b
   ];
 }
 
-function refuseAny(extras: Dict): void {
+/** Keys other than these and the ones that are translated mean nothing to Kubespray either. */
+function refuseAny(extras: Partial<Dict>): void {
   const [key] = Object.entries(extras).find(([, value]) => !isBlank(value)) ?? [];
   if (key) throw new Untranslatable(`tsplay has nothing for its "${key}"`);
 }
 
-function mirrorPart(path: string, { prefix, mirrors = [], server = null, ...rest }: Dict): Part {
+function mirrorPart(path: string, { prefix, mirrors = [], server = null }: Dict): Part {
   const host = hostOf(prefix);
   const entries = (): Dict[] => {
     const isOwn = isBlank(server) || hostOf(server) === host;
-    refuseAny({ ...rest, server: isOwn ? null : server, prefix: /\//.test(String(prefix)) ? 'a path' : null });
+    refuseAny({ server: isOwn ? null : server, prefix: /\//.test(String(prefix)) ? 'a path' : null });
     const found = listOf(mapping)(mirrors ?? []);
     if (!found) throw new Untranslatable(OTHER_FORM);
     const [own, ...others] = reachedAt(
@@ -106,14 +107,20 @@ function mirrorPart(path: string, { prefix, mirrors = [], server = null, ...rest
 
 /** tsplay's mirrors pull and resolve, and take a path that holds /v2/ as the whole path of the API. */
 function mirrorOf(registry: string, mirror: Dict): { url: string; skipsVerify: boolean } {
-  const { host = null, capabilities = null, skip_verify = false, override_path = false, ...rest } = mirror;
+  const { host = null, capabilities = null, skip_verify = false, override_path = false, ca, client, header } = mirror;
   const url = text(host) ?? '';
   const can = texts(capabilities ?? ['pull', 'resolve']) ?? [];
   const isOwn = hostOf(url) === registry;
   const pullsAndResolves = can.includes('pull') && (can.includes('resolve') || isOwn);
   const isWholePath = /[^/]\/v2\/./.test(url);
   const pathAgrees = isAmong(override_path ?? false, [isWholePath]) || /\/v2\/?$/.test(url);
-  refuseAny({ ...rest, capabilities: pullsAndResolves ? null : 'other', override_path: pathAgrees ? null : 'other' });
+  refuseAny({
+    ca,
+    client,
+    header,
+    capabilities: pullsAndResolves ? null : 'other',
+    override_path: pathAgrees ? null : 'other',
+  });
   return { url, skipsVerify: truth(skip_verify) === true };
 }
 
@@ -138,10 +145,9 @@ function oldParts(name: string, given: Given): Part[] {
   }));
 }
 
-function loginPart(path: string, { registry, auth = null, username = null, password = null, ...rest }: Dict): Part {
+function loginPart(path: string, { registry, auth = null, username = null, password = null }: Dict): Part {
   const host = hostOf(registry);
   const entries = (): Dict[] => {
-    refuseAny(rest);
     const [, ...decoded] = /^([^:]*):(.*)$/s.exec(Buffer.from(text(auth) ?? '', 'base64').toString()) ?? [];
     const [name, secret] = isBlank(username) || isBlank(password) ? decoded : [text(username), text(password)];
     if (!name || !secret || host === ANY_REGISTRY)

@@ -185,7 +185,7 @@ function endpoint(given: Given): string | undefined {
   const balancer = given.get(BALANCER, mapping);
   if (!balancer) return undefined;
   const host = given.get(BALANCER_NAME, text) ?? text(balancer.address ?? null) ?? '';
-  const port = text(balancer.port ?? null) ?? given.get('kube_apiserver_port', text) ?? 6443;
+  const port = text(balancer.port ?? given.scope.get('kube_apiserver_port') ?? 6443);
   return `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
 }
 

@@ -83,5 +83,6 @@ function isQuiet(name: string, scope: Scope): boolean {
 /** Kubespray goes through a host of that name to reach the others. */
 function bastionIn(scope: Scope): Unheeded[] {
   const isUnused = hostsIn(scope, 'bastion').includes('bastion') && !declaredAt('ansible_ssh_common_args', scope);
-  return isUnused ? [{ tool: 'Kubespray', name: 'the host bastion', why: 'give it to SSH as a ProxyJump' }] : [];
+  const at = { file: String(scope.get('inventory_file')), line: 1, column: 1 };
+  return isUnused ? [{ tool: 'Kubespray', name: 'the host bastion', at, why: 'give it to SSH as a ProxyJump' }] : [];
 }

@@ -1,52 +1,13 @@
 // Settings that a cluster took at its creation, or a node when it joined, and that are now declared otherwise.
 import { isDeepStrictEqual } from 'node:util';
-import { type Dict, Float, isDict, own, type Value } from '../../document/value.js';
+import { type Dict, own, type Value } from '../../document/value.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
 import { byFlagName } from './extra-args.js';
 import { k3sClusterConfig, k3sEndpoint } from './k3s.js';
-import { declaredConfiguration, patchFiles } from './kubeadm.js';
+import { declaredConfiguration, KUBELET_PATCH, patchFiles } from './kubeadm.js';
 import { isEmpty, merged } from './merge.js';
+import { canonical, type Mismatch, mismatches } from './mismatches.js';
 import type { Difference, Situation } from './model.js';
-
-/** Kubernetes leaves these out when they are false or 0. For its other settings, absent may mean a default of true. */
-const OMITTED_WHEN_ZERO = [
-  ...['disabled', 'enableContentionProfiling', 'evictionMaxPodGracePeriod', 'kernelMemcgNotification', 'podsPerCore'],
-  ...['protectKernelDefaults', 'readOnlyPort', 'runOnce', 'serverTLSBootstrap'],
-];
-
-/** The tool that made the cluster may have put items of its own in these. */
-const SHARED_LISTS = ['certSANs', 'serverCertSANs', 'peerCertSANs', 'extraVolumes'];
-
-const MILLISECONDS: Readonly<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-
-/** Kubernetes writes "90s" back as "1m30s". */
-function canonical(value: Value): unknown {
-  if (typeof value !== 'string' || !/^([\d.]+(h|ms|m|s))+$/.test(value)) return JSON.parse(JSON.stringify(value));
-  const parts = [...value.matchAll(/([\d.]+)(h|ms|m|s)/g)].map(
-    ([, count, unit = '']) => Number(count) * (MILLISECONDS[unit] ?? 0),
-  );
-  return `${Math.round(parts.reduce((sum, part) => sum + part, 0))}ms`;
-}
-
-type Mismatch = Pick<Difference, 'key' | 'declared' | 'running'>;
-
-/** Each declared key that has another value. Keys that are not declared do not count. */
-function mismatches(declared: Dict, running: Dict, prefix: string = ''): Mismatch[] {
-  return Object.entries(declared).flatMap(([key, value]) => {
-    const found = own(running, key) ?? null;
-    if (isDict(value) && (isDict(found) || found === null)) return mismatches(value, found ?? {}, `${prefix}${key}.`);
-    const isZero = value === false || value === 0 || (value instanceof Float && value.value === 0);
-    const leftOut = found === null && (isZero ? OMITTED_WHEN_ZERO.includes(key) : isEmpty(value));
-    const isThere = (item: Value): boolean =>
-      [found]
-        .flat()
-        .some((other) => (isDict(item) && isDict(other) ? mismatches(item, other).length === 0 : item === other));
-    const isAmong = SHARED_LISTS.includes(key) && Array.isArray(value) && value.every(isThere);
-    return leftOut || isAmong || isDeepStrictEqual(canonical(value), canonical(found))
-      ? []
-      : [{ key: `${prefix}${key}`, declared: value, running: found }];
-  });
-}
 
 const SETTING_OF_KEY: Readonly<Record<string, Difference['setting']>> = {
   imageRepository: 'kubernetes_image_repository',
@@ -57,7 +18,7 @@ const SETTING_OF_KEY: Readonly<Record<string, Difference['setting']>> = {
   'networking.dnsDomain': 'dns_domain',
 };
 
-export function clusterDifferences({ declared: { settings }, cluster }: Situation): Difference[] {
+export function clusterDifferences({ declared: { settings }, cluster, host }: Situation): Difference[] {
   if (!cluster || isEmpty(cluster.configuration)) return [];
   const configuration = merged(
     { imageRepository: settings.kubernetes_image_repository },
@@ -68,6 +29,10 @@ export function clusterDifferences({ declared: { settings }, cluster }: Situatio
   // An endpoint may be declared by the address that hosts_entries gives its name.
   const reached = (endpoint: Value): string =>
     String(endpoint).replace(/^[^:]+/, (name) => own(settings.hosts_entries, name) ?? name);
+  const kubelet = (running: Dict): Mismatch[] =>
+    mismatches(settings.kubeadm_kubelet_configuration, running, 'kubeadm_kubelet_configuration.');
+  // Kubespray keeps the kubelet's settings in each node's file, and not in the cluster.
+  const notOnHost = host.kubelet.config && kubelet(host.kubelet.config).map(({ key }) => key);
   const stacked = settings.etcd_external && !hasExternalEtcd(cluster);
   const builtin = settings.pod_network === 'none' && cluster.podNetwork !== '';
   return [
@@ -76,7 +41,7 @@ export function clusterDifferences({ declared: { settings }, cluster }: Situatio
       .flatMap((each) => of(SETTING_OF_KEY[each.key] ?? 'kubeadm_cluster_configuration', [each])),
     ...of(
       'kubeadm_kubelet_configuration',
-      mismatches(settings.kubeadm_kubelet_configuration, cluster.kubelet, 'kubeadm_kubelet_configuration.'),
+      kubelet(cluster.kubelet).filter(({ key }) => notOnHost?.includes(key) ?? true),
     ),
     ...of('etcd_external', stacked ? [{ key: 'etcd_external', declared: true, running: false }] : []),
     ...of('pod_network', builtin ? [{ key: 'pod_network', declared: 'none', running: 'builtin' }] : []),
@@ -110,7 +75,7 @@ export function joinedDifferences(situation: Situation, upgrading: boolean): Dif
       .map((file) => [file.replace(/\d+\+/, '+'), canonical(files[file] ?? null)]);
   const [wanted, given] = [
     patches(patchFiles(declared.settings).map(({ file, patch }) => [file, patch])),
-    patches([...host.patches]),
+    patches([...host.patches].filter(([file]) => file !== KUBELET_PATCH)),
   ];
   const { flags } = host.kubelet;
   return [

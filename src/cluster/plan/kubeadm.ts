@@ -10,6 +10,7 @@ import { artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './arti
 import { nodeAddresses } from './dual-stack.js';
 import { inOwnForm } from './extra-args.js';
 import { merged, withoutEmpty } from './merge.js';
+import { mismatches } from './mismatches.js';
 import { releaseOf, type Situation } from './model.js';
 import { initialTaints } from './node-object.js';
 import { type Programs, programsOf } from './programs.js';
@@ -58,6 +59,20 @@ export function patchFiles({ kubeadm_patches }: Settings): KubeadmPlan['patches'
   }));
 }
 
+export const KUBELET_PATCH = 'kubeletconfiguration099+merge.json';
+
+/** A node that joins takes the cluster's kubelet configuration, so declared keys that this lacks come as a patch. */
+function patchesFor(situation: Situation): KubeadmPlan['patches'] {
+  const { declared, cluster, membership } = situation;
+  const joins = cluster && !membership.member && !isBefore(releaseOf(situation), '1.25');
+  // containerd follows the cluster's cgroup driver, so the kubelet must too.
+  const lacking = Object.entries(declared.settings.kubeadm_kubelet_configuration).filter(
+    ([key, value]) => joins && key !== 'cgroupDriver' && mismatches({ [key]: value }, cluster.kubelet).length > 0,
+  );
+  const own = lacking.length > 0 ? [{ file: KUBELET_PATCH, patch: Object.fromEntries(lacking) }] : [];
+  return [...own, ...patchFiles(declared.settings)];
+}
+
 /** Whether the API servers use the etcd of the group "etcd". A running cluster keeps the kind that it has. */
 export function usesEtcdGroup({ declared, cluster }: Situation): boolean {
   return declared.settings.etcd_external && (!cluster || hasExternalEtcd(cluster));
@@ -103,7 +118,7 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
       },
       programs: programsOf(situation),
       writes_unit: !membership.member || host.kubelet.program === '',
-      patches: patchFiles(settings),
+      patches: patchesFor(situation),
       init: [
         // Each host that joins gets a token of its own, so the one that kubeadm makes here expires at once.
         {
@@ -154,7 +169,7 @@ function nodeSection(situation: Situation, isBeta3: boolean): Dict {
   return {
     apiVersion: `kubeadm.k8s.io/${isBeta3 ? 'v1beta3' : 'v1beta4'}`,
     ...(!isBeta3 && { timeouts: Object.fromEntries(stages.map((stage) => [stage, `${settings.kubeadm_timeout}s`])) }),
-    ...(settings.kubeadm_patches.length > 0 && { patches: { directory: HOST_PATHS.kubeadm_patches } }),
+    ...(patchesFor(situation).length > 0 && { patches: { directory: HOST_PATHS.kubeadm_patches } }),
     nodeRegistration: {
       name: membership.name,
       criSocket: CRI_SOCKET,

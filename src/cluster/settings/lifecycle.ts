@@ -5,8 +5,8 @@ const UNITS: Readonly<Record<string, number>> = { m: 60, h: 3600 };
 
 /** Kubespray writes this one with a unit. */
 const seconds = converted(
-  textThat('seconds, or a number with s, m or h', /^[0-9]+[smh]?$/, '300'),
-  (text) => Number.parseInt(text, 10) * (UNITS[text.slice(-1)] ?? 1),
+  textThat('seconds, or a number with s, m or h', /^([0-9]+|([0-9]+[smh])+)$/, '300'),
+  (text) => [...text.matchAll(/(\d+)(\D?)/g)].reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 1), 0),
 );
 
 export const DRAIN = {

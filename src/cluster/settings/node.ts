@@ -179,7 +179,7 @@ export const KUBEADM = {
   kubeadm_kubelet_configuration: setting({
     shape: mapping,
     default: {},
-    description: 'Merged over the KubeletConfiguration.',
+    description: "Merged over the KubeletConfiguration. A node that joins gets, as a patch, what the cluster's lacks.",
     effect: AT_CREATION,
     observed: 'The ConfigMap `kubelet-config`.',
   }),

@@ -79,8 +79,8 @@ export const gatesText: Form<string> = (value) => {
   );
 };
 
-/** Folders for a static pod. Go's own spelling has capitals. */
-export const volumes: Form<Dict[]> = listOf((value) => {
+/** A folder for a static pod. Go's own spelling has capitals. */
+const volume: Form<Dict> = (value) => {
   if (!isDict(value)) return undefined;
   const entries = Object.entries(value).map(([key, part]) => [key.replace(/^./, (first) => first.toLowerCase()), part]);
   const { name, hostPath, mountPath, readOnly, pathType }: Dict = Object.fromEntries(entries);
@@ -92,7 +92,13 @@ export const volumes: Form<Dict[]> = listOf((value) => {
     ...(truth(readOnly ?? false) && { readOnly: true }),
     ...(pathType && { pathType }),
   };
-});
+};
+
+/** sealos writes each twice. For kubeadm, the last of a name counts. */
+export const volumes: Form<Dict[]> = (value) => {
+  const found = listOf(volume)(value);
+  return found && [...new Map(found.map((each) => [each.name, each])).values()];
+};
 
 /** The host and port of a registry that may be written as a URL. */
 export function registryHost(written: string): string {

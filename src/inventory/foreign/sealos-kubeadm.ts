@@ -111,7 +111,6 @@ export const KUBEADM_KINDS: readonly string[] = [
   'InitConfiguration',
   'JoinConfiguration',
   'KubeletConfiguration',
-  'KubeProxyConfiguration',
 ];
 
 export function firstHostIn(group: string, scope: Scope): string | undefined {
@@ -125,8 +124,7 @@ export function kubeadmVariables(
   documents: ReadonlyMap<string, Section>,
   version: Raw | undefined,
 ): Record<string, Definition | undefined> {
-  const [cluster, init, join, kubelet, proxy] = KUBEADM_KINDS.map((kind) => documents.get(kind));
-  if (proxy) settingsFrom(proxy, [untranslated('mode', 'iptables')]);
+  const [cluster, init, join, kubelet] = KUBEADM_KINDS.map((kind) => documents.get(kind));
   const [first = {}, others = {}] = [init, join].map((document) => document && settingsFrom(document, NODE_FIELDS));
   return {
     ...(cluster && clusterSettings(cluster, version)),
@@ -171,13 +169,16 @@ const BY_NODE: Readonly<Record<string, Value[]>> = {
   imageServiceEndpoint: [],
 };
 
+/** sealos writes the items of its default lists twice, which the kubelet refuses. */
+const once = (value: Value): Value => (Array.isArray(value) ? [...new Set(value)] : value);
+
 function kubeletConfiguration(document: Section): Definition | undefined {
   const entries = document
     .keys()
     .filter((key) => !['apiVersion', 'kind', 'metadata'].includes(key))
     .map((key) => {
       const usual = own(BY_NODE, key);
-      const form: Form = key === 'featureGates' ? currentGates : (value) => (usual ? undefined : value);
+      const form: Form = key === 'featureGates' ? currentGates : (value) => (usual ? undefined : once(value));
       return [key, document.take(key, form, ...(usual ?? []))?.raw ?? null];
     });
   const raw = without(Object.fromEntries(entries), () => false);
