@@ -161,7 +161,11 @@ describe("Kubespray's variables", () => {
             mirrors: [mirror('https://m.test', { skip_verify: true }), mirror('https://registry-1.docker.io')],
           },
           { prefix: 'r.test:5000', mirrors: [mirror('http://r.test:5000', { skip_verify: true })] },
-          { prefix: 'quay.io', registry: 'quay.io', mirrors: [mirror('https://h.test/v2/quay', { override_path: true })] },
+          {
+            prefix: 'quay.io',
+            registry: 'quay.io',
+            mirrors: [mirror('https://h.test/v2/quay', { override_path: true })],
+          },
         ],
         containerd_registry_auth: [
           { registry: 'r.test:5000', username: 'u', password: 1234 },
@@ -241,7 +245,9 @@ describe("Kubespray's variables", () => {
   });
 
   test('leave the host bastion named', async () => {
-    expect((await inventory({}, { hosts: `${HOSTS}[bastion]\nbastion` })).named).toEqual([expect.stringMatching(/^the host bastion/)]);
+    expect((await inventory({}, { hosts: `${HOSTS}[bastion]\nbastion` })).named).toEqual([
+      expect.stringMatching(/^the host bastion/),
+    ]);
   });
 
   test("yield to tsplay's own name", async () => {

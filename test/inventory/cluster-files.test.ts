@@ -156,7 +156,7 @@ mode: ipvs
     );
     expect(problems.all.map(named)).toEqual([
       "ClusterConfiguration.apiServer.extraArgs.audit-* (the policy comes with sealos's image), ClusterConfiguration.etcd.external, " +
-        'InitConfiguration.skipPhases, KubeletConfiguration.imageServiceEndpoint, the KubeProxyConfiguration on line 31',
+        'InitConfiguration.skipPhases, KubeletConfiguration.imageServiceEndpoint, the KubeProxyConfiguration on line 30',
     ]);
     expect(
       valuesOf(get, '192.0.2.21', ['pod_subnet', 'kubeadm_cluster_configuration', 'kubeadm_kubelet_configuration']),

@@ -17,7 +17,7 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
     dns_memory_* dns_extra_tolerations dns_prevent_single_point_failure dns_upstream_forward_extra_opts coredns_*
     enable_coredns_* enable_dns_autoscaler nodelocaldns_* enable_nodelocaldns* skydns_server* manual_dns_server
     dnsmasq_dns_server dnsmasq_upstream_dns_servers upstream_dns_servers resolvconf_mode disable_host_nameservers
-    remove_default_searchdomains ndots`),
+    remove_default_searchdomains ndots deploy_coredns systemd_resolved_disable_stub_listener`),
   'The control plane': words(`
     kube_api_* kube_apiserver_* kube_controller_* kube_scheduler_* kube_kubeadm_* kube_oidc_* kube_webhook_*
     kube_token_* kube_basic_auth kube_users* kube_encrypt* kube_pod_security_* podsecuritypolicy_* kube_cert_*
@@ -54,11 +54,11 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
     etcd_retries etcd_secure_client etcd_snapshot_count etcd_tls_cipher_suites kube_etcd_*`),
   'Add-ons': words(`
     helm_enabled helm_deployment_type krew_* dashboard_enabled deploy_netchecker registry_enabled registry_namespace
-    registry_storage_class registry_disk_size metrics_server_* local_path_provisioner_* local_volume_provisioner_*
+    registry_storage_* registry_disk_size metrics_server_* local_path_provisioner_* local_volume_provisioner_*
     cephfs_provisioner_* rbd_provisioner_* ingress_nginx_* ingress_alb_* ingress_ambassador_* alb_ingress_*
     ingress_publish_status_address cert_manager_* metallb_* matallb_auto_assign argocd_* gateway_api_*
     node_feature_discovery_* prometheus_operator_crds_* csi_snapshot_controller_* snapshot_controller_*
-    *persistent_volumes* volume_cross_zone_attachment`),
+    registry_service_* registry_ingress_* *persistent_volumes* volume_cross_zone_attachment`),
   Clouds: words(`
     external_cloud_provider external_hcloud_* external_huawei* external_openstack_* external_oracle_* external_vsphere_*
     aws_ebs_csi_* azure_csi_* cinder_* gcp_pd_csi_* upcloud_csi_* upcloud_tolerations vsphere_csi_* vsphere_syncer_*
@@ -67,7 +67,8 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
     ntp_enabled ntp_manage_config ntp_force_sync_immediately ntp_tinker_panic rh_subscription_* rhel_enable_repos
     coreos_auto_upgrade preinstall_selinux_state sysctl_file_path sysctl_ignore_unknown_keys system_upgrade*
     override_system_hostname populate_*_to_hosts_file disable_ipv6_dns https_proxy_cert_file no_proxy_exclude_workers
-    skip_http_proxy_on_os_packages kube_owner kube_config_dir kube_manifest_dir kube_script_dir`),
+    skip_http_proxy_on_os_packages kube_owner kube_config_dir kube_manifest_dir kube_script_dir disable_fapolicyd
+    ubuntu_*_unattended_upgrades* minimal_*_memory_mb`),
   'Downloads and runs': words(`
     kubeadm_download_url kubectl_download_url kubelet_download_url cni_download_url crictl_download_url
     runc_download_url crun_download_url containerd_download_url nerdctl_download_url skopeo_download_url
@@ -76,13 +77,15 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
     download_keep_remote_cache download_localhost download_run_once download_validate_certs local_release_dir
     retry_stagger unsafe_show_logs ignore_assert_errors ping_access_ip allow_unsupported_distribution_setup
     kubeconfig_localhost* kubectl_localhost drain_fallback_* drain_grace_period drain_nodes drain_pod_selector
-    drain_retr* upgrade_node_* upgrade_cluster_setup allow_ungraceful_removal reset_nodes pyrepo_*`),
+    drain_retr* upgrade_node_* upgrade_cluster_setup allow_ungraceful_removal reset_nodes pyrepo_*
+    skip_downloads kubectl_alias`),
 };
 
 /** Names that anyone might choose. They count as Kubespray's only beside one of the others. */
 export const COMMON: readonly string[] = words(`
   bin_dir credentials_dir cloud_provider storage_classes searchdomains nameservers ntp_servers ntp_timezone
-  docker_version docker_options helm_version crictl_version azure_* oci_*`);
+  docker_version docker_options helm_version crictl_version nerdctl_version crun_version docker_containerd_version
+  ntp_restrict epel_enabled rbac_enabled azure_* oci_*`);
 
 /** Stands for any template: the sample works these out from other variables. */
 export const WORKED_OUT = '{{ }}';

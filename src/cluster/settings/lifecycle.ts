@@ -4,9 +4,8 @@ import { converted, flag, listOf, record, several, textThat, wholeNumber, word }
 const UNITS: Readonly<Record<string, number>> = { m: 60, h: 3600 };
 
 /** Kubespray writes this one with a unit. */
-const seconds = converted(
-  textThat('seconds, or a number with s, m or h', /^([0-9]+|([0-9]+[smh])+)$/, '300'),
-  (text) => [...text.matchAll(/(\d+)(\D?)/g)].reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 1), 0),
+const seconds = converted(textThat('seconds, or a number with s, m or h', /^([0-9]+|([0-9]+[smh])+)$/, '300'), (text) =>
+  [...text.matchAll(/(\d+)(\D?)/g)].reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 1), 0),
 );
 
 export const DRAIN = {
