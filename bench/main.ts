@@ -11,6 +11,7 @@ const ON_LOOPBACK = [
   'clients',
   'new-host',
   'startup',
+  'executable',
   'transfer',
   'scale',
   'inventory',

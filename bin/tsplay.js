@@ -1,7 +1,12 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
-const program = new URL('../dist/cli.js', import.meta.url);
-// npm may be set to run no scripts, and an install from git then arrives unbuilt.
-if (!existsSync(program)) (await import('../scripts/bundle.js')).bundle();
-await import(program);
+const inPackage = (path) => new URL(`../${path}`, import.meta.url);
+
+if (existsSync(inPackage('dist/cli.js'))) await import(inPackage('dist/cli.js'));
+else {
+  // An install from git arrives unbuilt if npm is set to run no scripts. It runs from its source, which starts slowly.
+  (await import('tsx/esm/api')).register({ tsconfig: false });
+  const { main } = await import(inPackage('src/cli/program.ts'));
+  await main(JSON.parse(readFileSync(inPackage('package.json'), 'utf8')).version);
+}

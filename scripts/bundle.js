@@ -20,7 +20,7 @@ const common = {
 
 export function bundle(outdir = resolve(root, 'dist')) {
   rmSync(outdir, { recursive: true, force: true });
-  bundleProgram(join(outdir, 'program.js'));
+  bundleCommand(outdir);
   buildSync({
     ...common,
     entryPoints: { index: 'src/index.ts' },
@@ -32,10 +32,15 @@ export function bundle(outdir = resolve(root, 'dist')) {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
   });
-  cpSync(join(root, 'src/ansible/helper'), join(outdir, 'helper'), { recursive: true });
-  cpSync(join(root, 'src/transport/openssh/askpass.sh'), join(outdir, 'askpass.sh'));
   // Last, since its presence says that the build is whole.
   buildSync({ ...common, entryPoints: { cli: 'src/cli/main.ts' }, outdir, format: 'esm' });
+}
+
+/** The command line, and the files that it runs as other programs. */
+export function bundleCommand(outdir) {
+  bundleProgram(join(outdir, 'program.js'));
+  cpSync(join(root, 'src/ansible/helper'), join(outdir, 'helper'), { recursive: true });
+  cpSync(join(root, 'src/transport/openssh/askpass.sh'), join(outdir, 'askpass.sh'));
 }
 
 /** One function, in the form that src/cli/compiled.ts calls, and its bytecode. */

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packageRoot } from '../../src/playbook/bundled.js';
 import { workspace } from '../support/cli.js';
 
-test('the packed package builds itself from its own dependencies, and finds its playbooks from any folder', () => {
+test('the packed package runs unbuilt and builds nothing, and finds its playbooks from any folder', () => {
   const folder = workspace({ 'site/inventory.ini': '[kube_control_plane]\ncp1 ansible_host=192.0.2.11\n' });
   const run = (program: string, args: string[], cwd: string): string =>
     execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
@@ -25,4 +25,9 @@ test('the packed package builds itself from its own dependencies, and finds its 
   const listed = run(process.execPath, [join(installed, bin.tsplay), ...args], join(folder, 'site'));
   expect(listed).toContain('cp1');
   expect(listed).toContain('Write config.toml');
+  expect(existsSync(join(installed, 'dist'))).toBe(false);
+
+  run(process.execPath, ['scripts/bundle.js'], installed);
+  rmSync(join(installed, 'src'), { recursive: true });
+  expect(run(process.execPath, [join(installed, bin.tsplay), ...args], join(folder, 'site'))).toBe(listed);
 });

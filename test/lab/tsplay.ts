@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Outcome, run } from './process.js';
@@ -28,8 +28,13 @@ export interface Run extends Outcome {
 /** Edits to a private copy of the bundled files, by path (`roles/...`, `playbooks/...`). */
 export type Mutations = Record<string, (text: string) => string>;
 
-/** Builds a copy of tsplay in `folder`, laid out as installed, and returns the command that runs it. */
+/**
+ * Builds a copy of tsplay in `folder`, laid out as installed, and returns the command that runs it. With
+ * TSPLAY_LAB_EXECUTABLE, which names what `npm run package` made, it is a copy of that, unless files are to be edited.
+ */
 export async function install(folder: string, mutations: Mutations = {}): Promise<string[]> {
+  const executable = process.env.TSPLAY_LAB_EXECUTABLE;
+  if (executable && Object.keys(mutations).length === 0) return installExecutable(folder, executable);
   await run([process.execPath, join(checkout, 'scripts/bundle.js'), join(folder, 'dist')]);
   for (const name of ['package.json', 'playbooks', 'roles']) {
     cpSync(join(checkout, name), join(folder, name), { recursive: true });
@@ -42,6 +47,16 @@ export async function install(folder: string, mutations: Mutations = {}): Promis
     writeFileSync(join(folder, path), after);
   }
   return [process.execPath, join(folder, 'dist/cli.js')];
+}
+
+/** Its PATH has the system's programs, but no Node. */
+function installExecutable(folder: string, executable: string): string[] {
+  const bin = join(folder, 'bin');
+  cpSync(executable, join(bin, 'tsplay'));
+  for (const name of readdirSync('/usr/bin')) {
+    if (!/^(node|nodejs|npm|npx|tsplay)$/.test(name)) symlinkSync(join('/usr/bin', name), join(bin, name));
+  }
+  return ['env', `PATH=${bin}`, `XDG_CACHE_HOME=${join(folder, 'cache')}`, 'tsplay'];
 }
 
 export function parseRun(outcome: Outcome): Run {
