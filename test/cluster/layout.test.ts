@@ -198,7 +198,10 @@ describe('a member that is not Ready', () => {
     ['it has only just joined', { joinedAt: worker.machine.clock.read - 20 }, 300],
   ])('is reported, and waited for as fits if %s', (_, kubelet, wait) => {
     const { steps, warnings } = member(withKubelet(kubelet), cluster);
-    expect([steps.readiness, warnings.node]).toEqual([{ sick: true, wait }, [expect.stringContaining('not Ready')]]);
+    expect([steps.readiness, warnings.node]).toEqual([
+      { sick: true, stops_rollout: false, wait },
+      [expect.stringContaining('not Ready')],
+    ]);
   });
 
   test('is waited for in full while the cluster awaits its pod network', () => {
