@@ -17,13 +17,18 @@ type Attributes = Record<string, string | number | undefined>;
 
 /** One suite for each host, and one case for each of its tasks. */
 export function junitReport(record: RunRecord): string {
-  const { tasks, notes, recap, failOnChange } = record;
+  const { tasks, notes, differences, recap, failOnChange } = record;
   const cases: Case[] = [
     ...tasks.map((task) => caseOf(task, record)),
     ...notes.flatMap((note): Case[] => {
       if (note.type !== 'owed') return [];
       const kind = failOnChange && note.state !== 'dropped' ? 'failure' : undefined;
       return [{ host: note.host, name: `Owed: ${note.handler}`, kind, message: note.message, text: note.message }];
+    }),
+    ...differences.map(({ host, component, key, running, declared, action }): Case => {
+      const message = `running ${JSON.stringify(running)}, declared ${JSON.stringify(declared)}`;
+      const kind = failOnChange ? 'failure' : undefined;
+      return { host, name: `Differs: ${component} ${key}`, kind, message, text: `${message}\n${action}` };
     }),
     ...recap.unfinished.map(
       (host): Case => ({ host, name: 'The rest of the run', kind: 'error', message: 'the run was stopped first' }),

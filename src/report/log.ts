@@ -38,6 +38,11 @@ export class Log {
     this.lines.push(line);
   }
 
+  paragraph(lines: readonly string[]): void {
+    if (this.started) this.add('');
+    for (const line of lines) this.add(oneLine(line));
+  }
+
   entry(word: Tone, title: string, hosts: readonly string[], aside: string = ''): void {
     const head = this.paint(word, word) + ' '.repeat(Math.max(1, MARGIN.length - word.length));
     this.add(`${head}${title}  ${this.paint('quiet', `(${hostList(hosts)})${aside && ` ${aside}`}`)}`);

@@ -1,3 +1,4 @@
+import type { DifferenceEvent } from '../modules/control/findings.js';
 import type { NoticeEvent, OwedEvent, RecapEvent, RunEvent, TaskEvent } from '../run/events.js';
 import { type RetryCommand, retryLine } from './recap.js';
 
@@ -11,6 +12,7 @@ export interface RunRecord {
   readonly started: Date;
   readonly tasks: readonly RecordedTask[];
   readonly notes: readonly (NoticeEvent | OwedEvent)[];
+  readonly differences: readonly DifferenceEvent[];
   readonly recap: RecapEvent;
   readonly retry?: string;
   /** Whether a change counts as a failure. */
@@ -23,14 +25,16 @@ export function recorder(
 ): (event: RunEvent) => void {
   const tasks: RecordedTask[] = [];
   const notes: (NoticeEvent | OwedEvent)[] = [];
+  const differences: DifferenceEvent[] = [];
   let play = '';
   return (event) => {
     if (event.type === 'play') play = event.play;
     else if (event.type === 'task') tasks.push({ ...event, play });
+    else if (event.type === 'difference') differences.push(event);
     else if ('message' in event) notes.push(event);
     else if (event.type === 'recap') {
       const started = new Date(Date.now() - event.durationMs);
-      onEnd({ ...run, started, tasks, notes, recap: event, retry: retryLine(event, run.command) });
+      onEnd({ ...run, started, tasks, notes, differences, recap: event, retry: retryLine(event, run.command) });
     }
   };
 }

@@ -62,7 +62,10 @@ export class TextReport {
       this.finishLog();
       for (const line of this.recap.lines(event, this.options.retry, this.paint)) this.log.add(line);
       this.close();
-    } else this.notes.push(event);
+    } else if (event.type === 'answer') {
+      this.finishLog();
+      this.log.paragraph(event.lines);
+    } else if (event.type !== 'difference') this.notes.push(event);
   }
 
   /** Gives the terminal to something else, such as a question, until it is done. */

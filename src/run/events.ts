@@ -1,10 +1,11 @@
 import type { Diagnostic, Position } from '../document/diagnostic.js';
 import type { Dict } from '../document/value.js';
+import type { Finding } from '../modules/control/findings.js';
 import type { Diff } from '../modules/module.js';
 
 /** What a run tells its reports. Secrets are already masked. `--output json` prints these as they are. */
 export type RunEvent =
-  PlayEvent | StartEvent | TaskEvent | ProgressEvent | RetryEvent | OwedEvent | NoticeEvent | RecapEvent;
+  PlayEvent | StartEvent | TaskEvent | ProgressEvent | RetryEvent | OwedEvent | NoticeEvent | Finding | RecapEvent;
 
 export type Status = 'ok' | 'changed' | 'skipped' | 'failed' | 'unreachable';
 

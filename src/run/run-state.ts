@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Position } from '../document/diagnostic.js';
 import { DEFAULT_FORKS } from '../load/options.js';
 import type { Prepared } from '../load/prepare.js';
+import type { Finding } from '../modules/control/findings.js';
 import type { Step } from '../playbook/model.js';
 import type { Connection } from '../transport/connection.js';
 import type { Loader } from '../vars/loader.js';
@@ -46,6 +47,8 @@ export class RunState {
   departures = 0;
   /** Set once a play has asked for its locks. */
   hasLocked = false;
+  /** Set once a module has pointed out a difference that the run leaves. */
+  leavesDifference = false;
   private readonly probes = new WeakMap<Connection, ProbeCache>();
   private readonly started = performance.now();
   private readonly stepNumbers = new Map<Step, number>();
@@ -109,6 +112,11 @@ export class RunState {
 
   emit(event: RunEvent): void {
     this.settings.onEvent?.(event);
+  }
+
+  tell(finding: Finding): void {
+    this.leavesDifference ||= finding.type === 'difference';
+    this.emit(this.secrets.maskValue(finding) as Finding);
   }
 
   /** Says something once, however often it comes up. */

@@ -90,6 +90,6 @@ function exitCodeOf({ hosts, interrupted, unfinished }: RecapEvent, broken: bool
   if (broken || unfinished.length > 0 || stands('failed')) return EXIT.failed;
   // A restart that is owed is drift too, though a check may not be able to say what its handler would change.
   const owes = [...run.hosts.keys()].some((host) => run.journals.all(host).some(({ records }) => records.size > 0));
-  const drifted = owes || counts.some(({ changed }) => changed > 0);
+  const drifted = owes || run.leavesDifference || counts.some(({ changed }) => changed > 0);
   return run.settings.failOnChange && drifted ? EXIT.changed : EXIT.success;
 }

@@ -3,6 +3,7 @@ import type { Template } from '../../template/template.js';
 import type { Become, Prompt, Target } from '../../transport/connection.js';
 import type { Layer, RawDict } from '../../vars/layer.js';
 import type { Loader } from '../../vars/loader.js';
+import type { Finding } from './findings.js';
 
 export interface Route {
   readonly target: Target;
@@ -26,6 +27,7 @@ export interface Controller {
   routes(): { readonly own: Route; readonly delegate?: Route; readonly delegated: boolean };
   setVars(level: 'include_vars' | 'set_fact', layer: Layer): void;
   setFacts(facts: Dict): void;
+  tell(finding: Finding): void;
   /** Puts a host, by default the task's own, into groups. Says whether the inventory changed. */
   addHost(host: string | undefined, groups: readonly string[], vars?: Layer, parents?: readonly string[]): boolean;
 }

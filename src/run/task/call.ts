@@ -237,6 +237,7 @@ export class ModuleCall {
       interrupt,
       setVars: (level, layer) => this.shareFacts((name) => resolver.setVars(name, level, layer)),
       setFacts: (facts) => this.shareFacts((name) => resolver.setFacts(name, facts)),
+      tell: (finding) => host.run.tell(finding),
       addHost: (name, groups, vars, parents) => resolver.inventory.add(name ?? host.name, groups, vars, parents),
     };
   }
