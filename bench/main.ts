@@ -14,6 +14,7 @@ const ON_LOOPBACK = [
   'executable',
   'transfer',
   'scale',
+  'adopt',
   'inventory',
   'templates',
   'lint',

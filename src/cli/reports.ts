@@ -4,9 +4,9 @@ import type { Prepared } from '../load/prepare.js';
 import { jsonReport } from '../report/json.js';
 import type { RetryCommand } from '../report/recap.js';
 import { TextReport } from '../report/text.js';
-import { commandLine } from '../report/words.js';
 import type { RunEvent } from '../run/events.js';
 import type { Prompt } from '../transport/connection.js';
+import { commandLine } from '../transport/script.js';
 import { isSecretName, MASK } from '../vars/secrets.js';
 import { wantsColor } from './diagnostics.js';
 

@@ -1,3 +1,4 @@
+import { adoptModules } from './adopt/modules.js';
 import { etcdModules } from './etcd/index.js';
 import { artifactsForSite, artifactsMissing, artifactsVerify, artifactsWanted } from './modules/artifacts.js';
 import { containerdPull, containerdVerify, containerdWait } from './modules/containerd.js';
@@ -17,6 +18,7 @@ export const clusterExtension = {
     ...[runtimeChanges, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],
     ...etcdModules,
+    ...adoptModules,
   ],
   defaults: defaultsLayer(TABLE),
   earlyFacts: earlyFacts(TABLE),

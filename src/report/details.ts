@@ -5,7 +5,8 @@ import { oneLine, printable } from '../document/safe-text.js';
 import type { Dict, Value } from '../document/value.js';
 import type { Diff } from '../modules/module.js';
 import type { ItemReport, TaskEvent } from '../run/events.js';
-import { commandLine, counted } from './words.js';
+import { commandLine } from '../transport/script.js';
+import { counted } from './words.js';
 
 /** One line under a task. Its text is already safe to print. */
 export interface Detail {

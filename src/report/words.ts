@@ -1,7 +1,5 @@
-import { oneLine, printable } from '../document/safe-text.js';
+import { oneLine } from '../document/safe-text.js';
 import type { Counts, RecapEvent, Status, TaskEvent, TaskIdentity } from '../run/events.js';
-
-import { quote } from '../transport/script.js';
 
 export const STATUSES: readonly Status[] = ['ok', 'changed', 'skipped', 'failed', 'unreachable'];
 
@@ -15,11 +13,6 @@ export function duration(ms: number): string {
   const pad = (part: number): string => String(part % 60).padStart(2, '0');
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m${pad(seconds)}s` : `${Math.floor(minutes / 60)}h${pad(minutes)}m`;
-}
-
-/** A command as a person would type it, with quotes only where a shell needs them. */
-export function commandLine(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(printable(word)))).join(' ');
 }
 
 export function taskTitle({ role, task }: Pick<TaskIdentity, 'role' | 'task'>): string {

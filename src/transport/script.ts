@@ -1,3 +1,5 @@
+import { printable } from '../document/safe-text.js';
+
 /** POSIX shell text in which every value is quoted. Build one with `sh`. */
 export class Script {
   constructor(readonly text: string) {}
@@ -8,6 +10,11 @@ export type ScriptPart = string | number | Script | readonly ScriptPart[];
 export function quote(word: string): string {
   if (word.includes('\0')) throw new RangeError('a shell word cannot hold a NUL character');
   return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A command as a person would type it, with quotes only where a shell needs them. */
+export function commandLine(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(printable(word)))).join(' ');
 }
 
 const unescaped = new WeakMap<TemplateStringsArray, string[]>();

@@ -5,7 +5,8 @@ import { overlay } from '../../template/file-variables.js';
 import { valueLayer } from '../../vars/resolve.js';
 import { droppedKeys } from '../containerd/own-config.js';
 import { CONTAINERD_CONFIG } from '../host-paths.js';
-import { runtimeChanges as compare, type RuntimeFile } from '../plan/runtime-files.js';
+import type { Plan } from '../plan/plan.js';
+import { runtimeChanges as compare, type RuntimeChanges, type RuntimeFile } from '../plan/runtime-files.js';
 import { currentPlan } from './current-plan.js';
 
 /** Through the role's own template, which may be an operator's copy. */
@@ -15,6 +16,15 @@ export function renderFile(
 ): string {
   const within = overlay(scope, (name) => own(vars, name) ?? scope.get(name));
   return scope.readTemplate(findFile('templates', template), 'handlebars').render(within);
+}
+
+export function changesOf(runtime: Plan['runtime'], context: Pick<Context, 'scope' | 'findFile'>): RuntimeChanges {
+  const sha1 = (file: RuntimeFile): string =>
+    crypto().createHash('sha1').update(renderFile(file, context)).digest('hex');
+  return compare(
+    runtime.files.map((file) => ({ ...file, sha1: sha1(file) })),
+    runtime,
+  );
 }
 
 export const runtimeChanges = defineModule({
@@ -27,12 +37,7 @@ export const runtimeChanges = defineModule({
   setsVariables: 'unknown',
   plan(_, context) {
     const { runtime, situation } = currentPlan(context);
-    const sha1 = (file: RuntimeFile): string =>
-      crypto().createHash('sha1').update(renderFile(file, context)).digest('hex');
-    const changes = compare(
-      runtime.files.map((file) => ({ ...file, sha1: sha1(file) })),
-      runtime,
-    );
+    const changes = changesOf(runtime, context);
     const config = runtime.files.find(({ path }) => path === CONTAINERD_CONFIG && runtime.found.get(path)?.ours);
     const old = config && changes.paths.includes(config.path) && situation.host.containerd?.texts.get(config.path);
     const dropped_keys = old ? droppedKeys(old, renderFile(config, context)) : [];

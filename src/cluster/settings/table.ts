@@ -1,3 +1,4 @@
+import { ADOPT } from '../adopt/settings.js';
 import { etcdSettings } from '../etcd/settings.js';
 import { FETCH, SOURCES, VERSIONS } from './binaries.js';
 import { CONTAINERD } from './containerd.js';
@@ -20,6 +21,7 @@ export const SECTIONS: Readonly<Record<string, Entries>> = {
   'k3s and k8e': K3S,
   'Upgrading and removing': { ...UPGRADE, ...REMOVAL, ...DRAIN },
   etcd: etcdSettings.settings,
+  Adopting: ADOPT,
   'For playbooks of your own': JOB,
 };
 

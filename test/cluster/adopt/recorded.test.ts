@@ -1,0 +1,117 @@
+// Hosts as they were recorded in the lab, and hosts of k3s.
+import { describe, expect, test } from 'vitest';
+import { clusterOf, edited, hostOf, planFor, recorded, SETTINGS } from '../situation.js';
+import { adoptRecorded } from './adopted.js';
+import { cluster, listed, stamps } from './machines.js';
+
+test('a member that was tuned by hand has an empty plan', async () => {
+  const { findings, problems, newcomer } = await adoptRecorded(edited('one-node'), [edited('tuned')]);
+  expect([findings, problems]).toEqual([[], []]);
+  expect(Object.keys(newcomer.container_runtimes)).toEqual(['runsc']);
+  expect(newcomer.registries).toContainEqual(expect.objectContaining({ password: expect.any(String) }));
+});
+
+describe('a member whose files tsplay wrote', () => {
+  const worker = { name: 'node2', address: '10.77.0.12', controlPlane: true };
+  const [cert] = SETTINGS.registries;
+
+  /** The recording, with the files that these settings lead to. */
+  function written(vars) {
+    const plan = planFor({ hosts: { node2: hostOf('worker') }, cluster: clusterOf('two-nodes'), vars });
+    const files = plan.files();
+    const mode = (path: string) => plan.runtime.files.find((file) => file.path === path)?.mode ?? '600';
+    const where = (pattern: RegExp) => Object.fromEntries(Object.entries(files).filter(([path]) => pattern.test(path)));
+    return edited('worker', {
+      stamps: stamps({ ...files, '/run/tsplay/containerd.toml': files['/etc/containerd/config.toml'] }, mode),
+      configs: listed(where(/config\.toml$|proxy|\.conf$/)),
+      dump: files['/etc/containerd/config.toml'],
+      hostsFiles: listed(where(/hosts\.toml$/)),
+      certificates: listed(where(/\.crt$/)),
+      environment: plan.steps.containerd.proxy.lines.join('\n').replaceAll('"', ''),
+    });
+  }
+
+  test.each([
+    ['registries', { registries: SETTINGS.registries }],
+    [
+      'runtimes',
+      {
+        container_runtimes: { kata: { runtime_type: 'io.containerd.kata.v2', privileged_without_host_devices: false } },
+      },
+    ],
+    ['extra config', { registries: [cert], containerd_extra_config: '[metrics]\naddress = ":1338"\n' }],
+    ['proxy', { node_https_proxy: 'http://proxy.example.test:3128', node_no_proxy: ['node1', '.corp.test'] }],
+  ])('gets its %s back, to the byte', async (_, vars) => {
+    const { findings, notes, newcomer } = await adoptRecorded(cluster([worker]), [written(vars)]);
+    expect([findings, notes.filter((note) => note.includes('plan'))]).toEqual([[], []]);
+    expect(Object.keys(newcomer)).toEqual(expect.arrayContaining(Object.keys(vars)));
+  });
+
+  test('keeps the labels that tsplay set, whatever they look like', async () => {
+    const ours = (out: string) => out.replace(/\t\t\nend/, '\tkubernetes.io/hostname\t\nend');
+    const described = cluster([worker]);
+    described.answers.nodes.out = ours(described.answers.nodes.out);
+    const { findings, varsOf } = await adoptRecorded(described, [written({})]);
+    expect([findings, varsOf('node2').node_labels]).toEqual([[], { 'kubernetes.io/hostname': 'node2' }]);
+  });
+});
+
+describe('k3s', () => {
+  const DIR = '/etc/rancher/k3s';
+  // The recording is of a stand-in beside a plain API server. That of k3s names its release.
+  const described = edited('k3s-cluster', { version: '{"gitVersion": "v1.34.3+k3s1"}' });
+  const server = (files: Record<string, string>, service = '', mode = () => '600') =>
+    edited('k3s-server', {
+      texts: listed({ [`${DIR}/config.yaml`]: files[`${DIR}/config.yaml`] ?? '' }),
+      settingFiles: listed(files),
+      stamps: stamps(
+        Object.fromEntries(Object.entries(files).filter(([path]) => /tsplay|registries/.test(path))),
+        mode,
+      ),
+      service,
+    });
+
+  test('as its install script sets it up: a new node gets the settings, and the member keeps its files', async () => {
+    const words =
+      '--cluster-cidr 10.9.0.0/16 --disable=traefik --disable servicelb --token hush-hush --kubelet-arg max-pods=50 --secrets-encryption';
+    const files = {
+      [`${DIR}/config.yaml`]: 'service-cidr: 10.8.0.0/16\nagent-token: hush-hush\n',
+      [`${DIR}/registries.yaml`]:
+        'mirrors:\n  docker.io:\n    endpoint: [https://m.test]\nconfigs:\n  m.test:\n    auth: { username: me, password: 12345 }\n',
+    };
+    const service = `ExecStart={ path=/usr/local/bin/k3s ; argv[]=/usr/local/bin/k3s server ${words} ; ignore_errors=no }\nHTTPS_PROXY=http://p.test:3128\n`;
+    const { findings, newcomer, notes, texts } = await adoptRecorded(described, [server(files, service)], 'k3s');
+    expect(findings).toEqual([]);
+    expect(newcomer).toEqual({
+      kubernetes_distribution: 'k3s',
+      kubernetes_version: '1.34.3+k3s1',
+      pod_subnet: '10.9.0.0/16',
+      service_subnet: '10.8.0.0/16',
+      kubelet_extra_args: { 'max-pods': '50' },
+      k3s_server_config: { disable: ['traefik', 'servicelb'], 'secrets-encryption': true },
+      node_https_proxy: 'http://p.test:3128',
+      registries: [
+        { host: 'm.test', username: 'me', password: '12345' },
+        { host: 'docker.io', mirrors: ['https://m.test'] },
+      ],
+    });
+    expect([notes, JSON.stringify(texts).includes('hush')]).toEqual([[expect.stringContaining('agent-token')], false]);
+  });
+
+  test('as tsplay sets it up: the member gets its settings back, to the byte', async () => {
+    const vars = {
+      ...SETTINGS,
+      kubernetes_distribution: 'k3s',
+      kubelet_extra_args: { v: 2, 'max-pods': 50 },
+      k3s_server_config: { 'disable+': ['traefik'] },
+    };
+    const files = planFor({ hosts: { node1: hostOf('k3s-server') }, cluster: clusterOf('k3s-cluster'), vars }).files();
+    const config = Buffer.from(recorded('k3s-server').answers.texts.out.split('\t')[1], 'base64').toString();
+    const { findings, draft } = await adoptRecorded(
+      described,
+      [server({ [`${DIR}/config.yaml`]: config, ...files })],
+      'k3s',
+    );
+    expect([findings, draft.hosts[0].kept, draft.notes]).toEqual([[], [], []]);
+  });
+});
