@@ -9,14 +9,16 @@
   vars:
     prepare_members_only: true
     prepare_upgrade: true
-  roles:
+  tasks:
     # Observes, checks and plans. It changes nothing.
-    - role: cluster
-    - role: artifacts
+    - import_role: { name: cluster }
+    - import_role: { name: artifacts }
       vars: { artifacts: "{{ node_plan.artifacts }}" }
+    # Stops here if a node would lose a setting.
+    - import_role: { name: node_upgrade, tasks_from: check }
     # On every node, whatever version is installed.
-    - role: containerd
+    - import_role: { name: containerd }
       when: node_plan.containerd is not none
       skip_reason: "{{ cluster_distribution.name }} brings its own"
-    - role: kubernetes
-    - role: node_upgrade
+    - import_role: { name: kubernetes }
+    - import_role: { name: node_upgrade }

@@ -7,8 +7,8 @@ export const HOST_PATHS = {
   containerd_rollback: '/var/lib/tsplay/containerd-rollback',
   k3s_rollback: '/var/lib/tsplay/k3s-rollback',
   kubeadm_patches: '/var/lib/tsplay/kubeadm-patches',
-  /** The binaries that an upgrade has brought and not yet installed. */
-  staged: '/var/lib/tsplay/staged',
+  /** What an upgrade has brought and not yet installed. Not in /var, which may forbid running programs. */
+  staged: '/usr/local/lib/tsplay-staged',
   api_relay: '/etc/tsplay-api-relay.cfg',
   /** containerd's unit copies its config here as it starts. */
   loaded_config: '/run/tsplay/containerd.toml',

@@ -10,10 +10,11 @@ import { runtimeChanges } from './modules/runtime.js';
 import { clusterAsk, clusterStatus } from './modules/status.js';
 import { defaultsLayer, earlyFacts } from './settings/defaults.js';
 import { TABLE } from './settings/table.js';
+import { upgradeCheck } from './upgrade/module.js';
 
 export const clusterExtension = {
   modules: [
-    ...[clusterAsk, clusterStatus, nodeObserve, clusterSettings, nodePreflight, clusterDifferences],
+    ...[clusterAsk, clusterStatus, nodeObserve, clusterSettings, nodePreflight, clusterDifferences, upgradeCheck],
     ...[artifactsWanted, artifactsMissing, artifactsVerify, artifactsForSite],
     ...[runtimeChanges, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],

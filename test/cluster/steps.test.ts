@@ -241,11 +241,9 @@ describe('an upgrade', () => {
     const both = asControlPlane;
     expect(steps({ node1, node2 }, both)).toMatchObject({
       upgrade: { turn: 'first' },
-      kubeadm: { upgrade_command: expect.arrayContaining(['apply', 'v1.35.0']) },
     });
     expect(steps({ node2, node1 }, both)).toMatchObject({
       upgrade: { turn: 'control_plane' },
-      kubeadm: { upgrade_command: expect.arrayContaining(['node']) },
     });
     expect(steps({ node2, node1 }).upgrade).toMatchObject({ turn: 'workers', drain: true, due: true });
     const begun = {
@@ -254,7 +252,6 @@ describe('an upgrade', () => {
     };
     expect(steps({ node2, node1 }, { ...both, cluster: begun })).toMatchObject({
       upgrade: { turn: 'first' },
-      kubeadm: { upgrade_command: ['kubeadm', 'upgrade', 'node'] },
     });
   });
 

@@ -112,3 +112,8 @@ export const kubesprayCluster: Snapshot = {
     await waitUntilReady(lab, 'node1');
   },
 };
+
+/** Gives the scheduler a flag that every version has, and one that none has. */
+export const EDIT_SCHEDULER = `cd /etc/kubernetes
+  sed 's/^    - kube-scheduler$/&\\n    - --profiling=false\\n    - --no-such-flag/' manifests/kube-scheduler.yaml >edited
+  mv edited manifests/kube-scheduler.yaml`;

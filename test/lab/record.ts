@@ -2,16 +2,20 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DISTRIBUTIONS, type Distribution } from '../../src/cluster/distributions.js';
+import { HOST_PATHS } from '../../src/cluster/host-paths.js';
 import { gatherFacts } from '../../src/cluster/modules/observe.js';
 import { askCluster, readCluster } from '../../src/cluster/observe/cluster.js';
 import { askHost } from '../../src/cluster/observe/host.js';
 import { askRoom } from '../../src/cluster/observe/machine.js';
 import { askStackedEtcd, etcdClient } from '../../src/cluster/observe/stacked-etcd.js';
+import { examine } from '../../src/cluster/upgrade/examine.js';
 import type { Context } from '../../src/modules/module.js';
+import { hostOf, planFor } from '../cluster/situation.js';
 import { linkArtifacts, newerRelease } from './build/newer.js';
-import { existingCluster } from './cluster.js';
+import { existingCluster, serveArtifacts } from './cluster.js';
 import { startCreatedCluster } from './created-cluster.js';
-import { type Guest, Lab, REGISTRIES } from './lab.js';
+import { type Guest, Lab, REGISTRIES, VERSIONS } from './lab.js';
+import { EDIT_SCHEDULER, kubesprayCluster } from './layouts.js';
 import { ADD_NODE, declare, twoNodeCluster } from './nodes.js';
 import { applyRelease } from './release.js';
 import { standInHosts, standInVars } from './stand-in.js';
@@ -122,6 +126,34 @@ const SUBJECTS: Record<string, () => Promise<void>> = {
       await applyRelease(lab, ['playbooks/create-cluster.yaml']);
       await recordHost('k3s-server', lab.guest('node1'), k3s);
       await recordCluster('k3s-cluster', lab.guest('node1'), k3s);
+    });
+  },
+  async kubespray() {
+    await within(await Lab.start({ snapshot: kubesprayCluster }), async (lab) => {
+      const node = lab.guest('node1');
+      const files = serveArtifacts(lab, String(lab.vars.artifact_dir));
+      const release = `http://${REGISTRIES.third}/kubernetes/${VERSIONS.kubernetes}/amd64`;
+      await node
+        .sh(`mkdir ${HOST_PATHS.staged}; cd ${HOST_PATHS.staged}
+          curl -fsS -O ${release}/kubeadm -O ${release}/kubelet; chmod +x *
+          cd /etc/kubernetes
+          sed -i 's/^--housekeeping/--register-schedulable=true &/' kubelet.env; systemctl restart kubelet`)
+        .finally(() => files.close());
+      const cluster = await recordCluster('kubespray-cluster', node);
+      await node.sh(`printf 'featureGates:\\n  Bygone: true\\n' >>/etc/kubernetes/kubelet-config.yaml
+        echo 'maxPods: 55' >>/var/lib/kubelet/config.yaml; ${EDIT_SCHEDULER}`);
+      await recordHost('kubespray', node);
+      const vars = { prepare_upgrade: true, kubernetes_version: VERSIONS.kubernetes };
+      const { situation } = planFor({ hosts: { node1: hostOf('kubespray') }, cluster, vars });
+      const outputs: object[] = [];
+      const probe: Context['probe'] = async (script) => {
+        const output = await contextOf(node).probe(script);
+        // A program that rejects a flag first prints its whole usage, indented.
+        outputs.push({ stdout: `${output.stdout}`, stderr: `${output.stderr}`.replace(/^[ \t].*\n/gm, '') });
+        return output;
+      };
+      if (cluster) await examine({ probe }, { ...situation, cluster }, true);
+      save('kubespray-upgrade', outputs);
     });
   },
   async created() {

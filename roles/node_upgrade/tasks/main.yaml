@@ -1,3 +1,8 @@
+- name: Check the nodes, unless the playbook has
+  include_tasks: check.yaml
+  when: upgrade_checked is not defined
+  skip_reason: it has
+
 - name: Say which nodes would be upgraded
   debug:
     msg: "{{ node_name }} would be drained and go from {{ node_plan.upgrade.from }} to {{ node_plan.upgrade.to }}"

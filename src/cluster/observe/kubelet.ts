@@ -8,6 +8,8 @@ import { mappingIn } from './documents.js';
 export interface Kubelet {
   /** The flags of the running process, or null if there is none. */
   readonly flags: Readonly<Record<string, string>> | null;
+  /** The same as it was given them. */
+  readonly words: readonly string[];
   /** The file that its --config names, as it is now. */
   readonly config: Dict | null;
   readonly enabled: boolean;
@@ -40,6 +42,7 @@ export function readKubelet(answers: KubeletAnswers, hasSystemd: boolean): Kubel
   const words = kubeletFlags.rc === 0 ? kubeletFlags.out.trimEnd().split('\n') : null;
   return {
     flags: words && flagsIn(words),
+    words: words?.slice(1) ?? [],
     config: kubeletConfig?.rc === 0 ? mappingIn(kubeletConfig.out, "the kubelet's config file") : null,
     enabled: /^UnitFileState=enabled$/m.test(unit),
     failing: /^SubState=auto-restart/m.test(unit),

@@ -31,10 +31,9 @@ export type KubeadmPlan = {
   /** What every control-plane host has the same. */
   readonly shared_files: { path: string; mode: string }[];
   readonly reset_command: string[];
-  readonly upgrade_command: string[];
 };
 
-const CRI_SOCKET = `unix://${HOST_PATHS.containerd_socket}`;
+export const CRI_SOCKET = `unix://${HOST_PATHS.containerd_socket}`;
 
 /** The part of the ClusterConfiguration that the inventory gives. */
 export function declaredConfiguration(settings: Settings): Dict {
@@ -94,7 +93,7 @@ export function folderToEmpty(cluster: Cluster | null): string {
   return folder.startsWith('/etc/kubernetes/') ? folder : '/etc/kubernetes/pki';
 }
 
-export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan: KubeadmPlan; artifacts: Artifact[] } {
+export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifacts: Artifact[] } {
   const { declared, cluster, host, membership, distribution } = situation;
   const { settings } = declared;
   const release = releaseOf(situation);
@@ -153,7 +152,6 @@ export function planKubeadm(situation: Situation, leadsUpgrade: boolean): { plan
         `--cert-dir=${folderToEmpty(cluster)}`,
         ...(resetsOwnEtcd(situation) ? [] : ['--skip-phases=remove-etcd-member']),
       ],
-      upgrade_command: upgradeCommand(situation, leadsUpgrade),
     },
   };
 }
@@ -223,20 +221,26 @@ function sharedFiles(cluster: Cluster, hasOwnEtcdClient: boolean): KubeadmPlan['
 }
 
 /** kubeadm upgrades the cluster's own settings from one host, and each node's files on the others. */
-function upgradeCommand(situation: Situation, leads: boolean): string[] {
+export function upgradeCommand(
+  situation: Situation,
+  leads: boolean,
+  { kubeadm, skipped, patches }: { kubeadm: string; skipped: readonly string[]; patches: string },
+): string[] {
   const {
     declared: { settings },
     cluster,
   } = situation;
   const target = `v${releaseOf(situation)}`;
   const applies = leads && textAt(cluster?.configuration, 'kubernetesVersion') !== target;
-  // kubeadm's checks of CoreDNS fail on a cluster that was made without it.
-  const dns = valueAt(cluster?.configuration, 'dns', 'disabled')
-    ? ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration']
-    : [];
+  // kubeadm's checks of CoreDNS fail on a cluster that was made without it, and mean nothing for one of another's.
+  const dns =
+    valueAt(cluster?.configuration, 'dns', 'disabled') || skipped.includes('coredns')
+      ? ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration']
+      : [];
   return [
-    ...['kubeadm', 'upgrade', ...(applies ? ['apply', target, '--yes'] : ['node'])],
+    ...[kubeadm, 'upgrade', ...(applies ? ['apply', target, '--yes'] : ['node'])],
     ...[...settings.kubeadm_ignore_preflight_errors, ...dns].map((name) => `--ignore-preflight-errors=${name}`),
-    ...(settings.kubeadm_patches.length > 0 ? [`--patches=${HOST_PATHS.kubeadm_patches}`] : []),
+    ...skipped.map((name) => `--skip-phases=addon/${name}`),
+    ...(patches ? [`--patches=${patches}`] : []),
   ];
 }

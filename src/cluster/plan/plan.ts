@@ -82,7 +82,7 @@ export function plan(situation: Situation): Plan {
   const install = !member || settings.kubernetes_binaries_install;
   const containerd = host.containerd && planContainerd(situation, host.containerd);
   const k3s = host.k3s && planK3s(situation, host.k3s.files);
-  const kubeadm = k3s ? null : planKubeadm(situation, upgrade.turn === 'first');
+  const kubeadm = k3s ? null : planKubeadm(situation);
   const node = planNodeObject(situation);
   const atCreation = clusterDifferences(situation);
   const atJoin = joinedDifferences(situation, upgrading);

@@ -105,6 +105,7 @@ export const PREFLIGHT_CHECKS = [
   'ports',
   'disk',
   'api_server',
+  'flags',
 ] as const;
 
 export const PREFLIGHT = {

@@ -8,9 +8,8 @@
   copy: { src: "{{ get node_plan.kubeadm.files item }}", dest: "{{ get node_plan.kubeadm.programs item }}", mode: "0755" }
   loop: [kubeadm, kubelet, kubectl]
 
-- name: Install the CNI plugins
+- import_tasks: cni.yaml
   needs: [directories]
-  unarchive: { src: "{{ node_plan.kubeadm.files.cni_plugins }}", dest: "{{ node_plan.containerd.settings.cni_bin_dir }}", owner: root, group: root }
 
 - import_tasks: crictl.yaml
   needs: [directories]

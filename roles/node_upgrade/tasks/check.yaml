@@ -1,0 +1,22 @@
+# On every node before the first is upgraded. Nothing that runs is changed.
+- name: Find what kubeadm's upgrade would drop
+  when: node_plan.upgrade.needed and node_plan.kubeadm is not none
+  skip_reason: "{{#if node_plan.upgrade.needed}}{{ cluster_distribution.name }} rewrites no settings{{else}}{{ node_name }} runs {{ node_plan.upgrade.from }}{{/if}}"
+  any_errors_fatal: true
+  block:
+    - name: Bring the new programs
+      when: not ansible_check_mode
+      skip_reason: this is a check
+      block:
+        - name: Create the directory for the new programs
+          file: { path: "{{ node_paths.staged }}", state: directory, mode: "0755" }
+
+        - name: Put the new kubeadm and kubelet aside
+          copy: { src: "{{ get node_plan.kubeadm.files item }}", dest: "{{ node_paths.staged }}/{{ item }}", mode: "0755" }
+          loop: [kubeadm, kubelet]
+
+    - name: Stop if a setting cannot be kept
+      upgrade_check:
+
+- name: Note that the node is checked
+  set_fact: { upgrade_checked: true }
