@@ -57,9 +57,12 @@ function bundleProgram(outfile) {
     banner: { js: "(function (module, require, __url, __dirname) { 'use strict';" },
     footer: { js: '})' },
   });
+  // One character beyond ASCII, even in a library's comment, makes the whole file slower to read.
+  const source = readFileSync(outfile, 'utf8').replace(/^ *\/\/.*/gm, (line) => line.replace(/\P{ASCII}/gu, '?'));
+  writeFileSync(outfile, source);
   // V8 would otherwise compile each function only when it is first called.
   setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(outfile, 'utf8'), { filename: outfile });
+  const script = new Script(source, { filename: outfile });
   setFlagsFromString('--lazy');
   writeFileSync(`${outfile}.bytecode`, script.createCachedData());
 }

@@ -17,8 +17,8 @@ const SECONDS: Readonly<Record<string, number>> = { ns: 1e-9, us: 1e-6, µs: 1e-
 /** containerd prints "1m" as "1m0s", and 1 as 1.0 where it takes a fraction. */
 function plain(value: Value | undefined): Value | undefined {
   if (value instanceof Float) return value.value;
-  if (typeof value !== 'string' || !/^([\d.]+([nuµm]?s|m|h))+$/.test(value)) return value;
-  const parts = [...value.matchAll(/([\d.]+)([nuµm]?s|m|h)/g)];
+  if (typeof value !== 'string' || !/^([\d.]+([nu\u00b5m]?s|m|h))+$/.test(value)) return value;
+  const parts = [...value.matchAll(/([\d.]+)([nu\u00b5m]?s|m|h)/g)];
   return `${parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (SECONDS[unit] ?? 0), 0).toFixed(9)}s`;
 }
 
