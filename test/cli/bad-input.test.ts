@@ -31,6 +31,12 @@ describe('with half a gigabyte of memory', () => {
       {},
       /more than 5,000,000 values/,
     ],
+    [
+      'copies of a long text',
+      '- debug: { var: l }',
+      { 'group_vars/all.yaml': `s: ${'x'.repeat(1e6)}\nl: [${times(300, () => '"{{ s }}"')}]` },
+      /more than 256 MiB of text/,
+    ],
     ['aliases of a long text', '- debug: { var: l }', { 'group_vars/all.yaml': aliases }, /aliases expand this file/],
     ['imports that double', '- import_tasks: f0.yaml', doubling, /more than 20,000 files/],
     ['deep JSON from a host', `${DEEP}- debug: { msg: "{{ r.stdout | from_json }}" }`, deep, /nested/],

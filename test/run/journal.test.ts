@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stateFolder } from '../../src/run/state-folder.js';
@@ -191,4 +191,27 @@ test('the state folder is in /var/lib for root, and under XDG_STATE_HOME for oth
     isRoot ? '/var/lib/tsplay' : '/tmp/state-of-the-user/tsplay',
     '/tmp/state-of-the-user/tsplay',
   ]);
+});
+
+test('another controller, with the playbook in another folder, does the restart', async () => {
+  const [first, second] = [1, 2].map(() => project(playOf(`${CONFIG}\n${CRASH}`, RESTART)));
+  await first.play(crash);
+  await second.play({ inventory: [join(first.dir, 'inventory.ini')] });
+  expect([first.lines('restarts'), records(first.dir)]).toEqual([['h1'], []]);
+});
+
+test("another playbook's handler of the same name does not run in place of a play's own", async () => {
+  const files = { 'other.yaml': playOf('- ping:', RESTART) };
+  const { play, lines, dir } = project(playOf(`${CONFIG}\n${CRASH}`, RESTART), { files });
+  await play(crash);
+  await play({ playbook: join(dir, 'other.yaml') });
+  expect([lines('restarts'), records(dir).length]).toEqual([[], 1]);
+});
+
+test('a record is one line with the keys that the manual shows', async () => {
+  const { play, lines, dir } = project(playOf(`${CONFIG}\n${CRASH}`, RESTART));
+  await play(crash);
+  const [shown] = /^\{"version".*/m.exec(readFileSync(new URL('../../docs/guarantees.md', import.meta.url), 'utf8'));
+  const keysOf = (line) => Object.keys(JSON.parse(line));
+  expect(lines(`state/owed/host-h1/${records(dir)[0]}`).map(keysOf)).toEqual([keysOf(shown)]);
 });

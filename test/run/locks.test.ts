@@ -52,6 +52,18 @@ test('the lock is held while a module is away from the host, as for a reboot', a
   expect((await reboot.plan(timeouts, {})).awaySeconds).toBeGreaterThanOrEqual(1200);
 });
 
+test("a play's lock_timeout says how long it waits, unless the flag does", async () => {
+  const site = project(playOf('- meanwhile:', LOCK), {
+    files: { 'rival.yaml': playOf('- ping:', `${LOCK}\nlock_timeout: 1`) },
+  });
+  const reasons = [];
+  const rivals = async () => {
+    for (const options of [{}, { lockTimeout: 0 }]) reasons.push((await rivalOf(site, options)).tasks[0].reason);
+  };
+  await site.play({ modules: [meanwhile(rivals)] });
+  expect(reasons).toEqual([expect.stringContaining('Gave up after 1 s'), expect.stringContaining('Gave up after 0 s')]);
+});
+
 test('a run that never came back keeps the lock no longer than it asked for', async () => {
   const site = project('', { files: RIVAL });
   const now = Math.floor(Date.now() / 1000);

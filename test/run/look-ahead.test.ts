@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { Changes } from '../../src/run/ahead/changes.js';
 import { connect } from '../../src/transport/connect.js';
+import { workspace } from '../support/cli.js';
 import { api, playOf, project } from '../support/play.js';
 import { remoteProject } from '../support/remote.js';
 import { startSshd } from '../support/sshd.js';
@@ -108,27 +109,36 @@ test("a converged host's round trips do not grow because another host changes", 
   expect([beside.hosts.h1.changed, beside.stats.h2.roundTrips]).toEqual([30, converged.stats.h2.roundTrips]);
 });
 
+/** A transport to this machine, on which each host reads a boot id and a table of mounts that are made up. */
+function machines(kernelOf, mounts = '', onProbe = () => undefined) {
+  let connections = 0;
+  return (target, services) => {
+    const connection = connect(target, services);
+    const probe = connection.probe.bind(connection);
+    const folder = workspace({ boot: `${kernelOf(connections++)}\n`, mounts });
+    connection.probe = (script, options) => {
+      onProbe(script);
+      const text = script.text
+        .replace('/proc/sys/kernel/random/boot_id', `${folder}/boot`)
+        .replace('/proc/mounts', `${folder}/mounts`);
+      return probe({ text }, options);
+    };
+    return connection;
+  };
+}
+
 /** Runs files and commands with `creates` on a new h1 beside a converged h2, and then again. Gives what h2 cost each time. */
 async function costsBesideNewHost(kernelOf) {
   const own = (n) => `{{ dir }}/{{ inventory_hostname }}.${n}`;
   const tasks = OWN_FILES.map((task, n) => (n % 5 === 4 ? `- command: touch ${own(n)} creates=${own(n)}` : task));
   const { play } = project(playOf(tasks.join('\n')), { hosts: 2 });
   let probes = 0;
-  let connections = 0;
-  // Both hosts are this machine. Only the answer about the kernel is made up.
-  const withKernel = (target, services) => {
-    const connection = connect(target, services);
-    const probe = connection.probe.bind(connection);
-    const kernel = api.sh`echo ${kernelOf(connections++)}`;
-    connection.probe = (script, options) => {
-      if (script.text.includes('/h2.')) probes++;
-      return probe(script.text.includes('boot_id') ? kernel : script, options);
-    };
-    return connection;
+  const count = ({ text }) => {
+    if (text.includes('/h2.')) probes++;
   };
   async function costs() {
     probes = 0;
-    const { hosts, stats } = (await play({ connect: withKernel })).recap;
+    const { hosts, stats } = (await play({ connect: machines(kernelOf, '', count) })).recap;
     return { changed: hosts.h1.changed, roundTrips: stats.h2.roundTrips, probes };
   }
   await play({ limit: 'h2' });
@@ -145,6 +155,24 @@ test("another machine's commands cost a converged host no round trip and no prob
 test('on one kernel each command costs the other host a round trip, and only the first wastes its probes', async () => {
   const [beside] = await costsBesideNewHost(() => 'kernel');
   expect(beside).toEqual({ changed: 30, roundTrips: 6, probes: 30 + 25 });
+});
+
+test.each([
+  ['a command on a network mount', 'shell: touch SHARED/made', 'nfs4'],
+  ['a file on a network mount', 'copy: { content: x, dest: SHARED/made }', 'cifs'],
+  ['a delegated command', 'shell: touch SHARED/made, delegate_to: localhost', 'ext4'],
+])("another machine's early answer is voided by %s", async (_, change, type) => {
+  const shared = workspace();
+  const tasks = `
+- stat: { path: / }
+- { ${change}, when: inventory_hostname == 'h1' }
+- { stat: { path: SHARED/made }, when: inventory_hostname == 'h2' }`;
+  const { play } = project(playOf(tasks.replaceAll('SHARED', shared)), { hosts: 2 });
+  const { tasks: ended } = await play({
+    verbosity: 1,
+    connect: machines((n) => `kernel-${n}`, `source ${shared} ${type} rw 0 0\n`),
+  });
+  expect(ended.findLast(({ host }) => host === 'h2').result.stat.exists).toBe(true);
 });
 
 test('a host whose answers keep being thrown away sends few probes ahead', async () => {

@@ -152,6 +152,25 @@ test('the command that was cut does the restart when it is run again, whatever i
   expect(lines('restarts')).toEqual(['newold']);
 });
 
+test('a run that itself notifies the handler runs it, whatever it leaves out', async () => {
+  const { play, lines, dir } = project(
+    playOf([write('cert'), CUT, write('key', ', tags: key')].join('\n'), RESTART),
+    OLD,
+  );
+  await play(vars('cut=1'));
+  await play({ tags: ['key'] });
+  expect([lines('restarts'), records(dir)]).toEqual([['newnew'], []]);
+});
+
+test('a host that ends before it has come to the role keeps the record', async () => {
+  const tasks =
+    '- ping:\n- { meta: end_host, when: leaves is defined }\n- { import_role: { name: app }, vars: { unit: a } }';
+  const { play, lines, dir } = project(playOf(tasks), { files: APP });
+  await play(vars('v=1 cut=a'));
+  await play(vars('v=1 leaves=1'));
+  expect([lines('restarts'), records(dir).length]).toEqual([[], 1]);
+});
+
 test('an earlier flush after another task that notifies does not restart on half of a config', async () => {
   const tasks = [write('motd'), '- meta: flush_handlers', write('cert'), CUT, write('key')];
   const { play, lines } = project(playOf(tasks.join('\n'), RESTART), OLD);
