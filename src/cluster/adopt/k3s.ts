@@ -89,7 +89,7 @@ export function k3sNeeds(
     return others.includes(key) && !isOwn(key) && !['tls-san', 'disable-network-policy'].includes(key);
   });
   const text = files.get(registriesPath) ?? '';
-  const registries = k3sRegistries(mappingIn(text, registriesPath), files);
+  const registries = k3sRegistries(mappingIn(text, registriesPath, 'failsafe'), files);
   const hasOurProxy = found.host.k3s?.files.has(`${config_dir}/tsplay-proxy.env`);
   const proxy = proxySettings(service.environment, hasOurProxy ? 'tsplay' : direct);
   const unsaid = others.filter(isOwn);

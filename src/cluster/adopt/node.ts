@@ -3,6 +3,7 @@ import type { Dict } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
 import type { Distribution } from '../distributions.js';
 import { type Answers, type Asker, contents, contentsIn, textOf } from '../observe/answers.js';
+import { mappingIn } from '../observe/documents.js';
 import { askHost, type Host, type HostAnswers, readHost } from '../observe/host.js';
 import { namesIn } from './hosts-entries.js';
 
@@ -64,10 +65,13 @@ export function readNode(given: NodeAnswers, distribution: Distribution): Survey
   // Go reads the name in capitals first.
   const variables = [...printed.matchAll(/^(\w+_\w+)=(.*)$/gm)].map(([, name = '', value = '']) => [name, value]);
   const environment = variables.sort().map(([name = '', value]) => [name.toUpperCase(), value]);
+  const files = contentsIn(settingFiles, "the registries' files");
+  // Here a file that cannot be parsed costs only its own node.
+  for (const [path, text] of files) if (/\.ya?ml$/.test(path)) mappingIn(text, path);
   return {
     host,
     names: namesIn(textOf(etcHosts, '/etc/hosts')),
-    files: contentsIn(settingFiles, "the registries' files"),
+    files,
     service: {
       words: /^ExecStart=.* argv\[\]=(.*?) ; ignore_errors=/m.exec(printed)?.[1]?.split(' ').slice(2) ?? [],
       environment: Object.fromEntries(environment.reverse()),

@@ -155,23 +155,25 @@ export function containerdRegistries({ config, routes, certificates, files }: Co
   return entries.needs(true);
 }
 
-/** `document` is the registries.yaml of k3s or k8e. */
+/** `document` is the registries.yaml of k3s or k8e with each scalar as written, since a password may look like a number. */
 export function k3sRegistries(document: Dict, files: Files): Needs {
   const entries = new Entries([files]);
   const hostOf = (name: string): string => (name === '*' ? ANY_REGISTRY : name);
   for (const [name, config] of Object.entries(tableAt(document, 'configs'))) {
     const [auth, tls] = [tableAt(config, 'auth'), tableAt(config, 'tls')];
-    const client = [...textsAt(tls, 'cert_file'), ...textsAt(tls, 'key_file')];
+    const paths = (...keys: string[]): string[] => keys.flatMap((key) => textAt(tls, key) || []);
     entries.add(hostOf(name));
-    if (Object.keys(auth).length > 0) {
-      const { username = '', password = '' } = auth;
-      entries.login(hostOf(name), credentialsIn({ ...auth, username: String(username), password: String(password) }));
-    }
-    const trust = entries.trust(hostOf(name), textsAt(tls, 'ca_file'), client, tls.insecure_skip_verify === true);
+    if (Object.keys(auth).length > 0) entries.login(hostOf(name), credentialsIn(auth));
+    const trust = entries.trust(
+      hostOf(name),
+      paths('ca_file'),
+      paths('cert_file', 'key_file'),
+      /^(true|y|yes|on)$/i.test(textAt(tls, 'insecure_skip_verify')),
+    );
     entries.add(hostOf(name), trust);
   }
   for (const [name, mirror] of Object.entries(tableAt(document, 'mirrors'))) {
-    const urls = textsAt(mirror, 'endpoint');
+    const urls = textsAt(mirror, 'endpoint').filter(Boolean);
     const plain_http = urls.at(-1) === `http://${name}`;
     entries.add(hostOf(name), { plain_http });
     entries.mirrors(hostOf(name), plain_http ? urls.slice(0, -1) : urls);

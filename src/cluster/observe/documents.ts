@@ -2,10 +2,11 @@ import { parse } from 'yaml';
 import { type Dict, isDict, own, type Value } from '../../document/value.js';
 import { parsed } from './answers.js';
 
-/** A YAML or JSON mapping from a host. An empty text is an empty mapping. */
-export function mappingIn(text: string, what: string): Dict {
+/** A YAML or JSON mapping from a host. An empty text is an empty mapping. Under `failsafe` each scalar is text, as written. */
+export function mappingIn(text: string, what: string, schema: 'yaml-1.1' | 'failsafe' = 'yaml-1.1'): Dict {
   return parsed(what, 'a YAML mapping', () => {
-    const value: unknown = parse(text, { version: '1.1', logLevel: 'error', uniqueKeys: false }) ?? {};
+    const value: unknown =
+      parse(text, { version: '1.1', schema, merge: true, logLevel: 'error', uniqueKeys: false }) || {};
     return isDict(value) ? value : undefined;
   });
 }

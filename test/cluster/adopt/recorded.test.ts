@@ -1,5 +1,7 @@
 // Hosts as they were recorded in the lab, and hosts of k3s.
 import { describe, expect, test } from 'vitest';
+import { readNode } from '../../../src/cluster/adopt/node.js';
+import { DISTRIBUTIONS } from '../../../src/cluster/distributions.js';
 import { clusterOf, edited, hostOf, planFor, recorded, SETTINGS } from '../situation.js';
 import { adoptRecorded } from './adopted.js';
 import { cluster, listed, stamps } from './machines.js';
@@ -96,6 +98,32 @@ describe('k3s', () => {
       ],
     });
     expect([notes, JSON.stringify(texts).includes('hush')]).toEqual([[expect.stringContaining('agent-token')], false]);
+  });
+
+  const registries = (text: string) => server({ [`${DIR}/registries.yaml`]: text });
+
+  test.each(['0123', 'no', '1.10', '1_000', '2026-01-01'])(
+    'the unquoted password %s stays as written',
+    async (password) => {
+      const text = `configs:\n  m.test:\n    auth: { username: me, password: ${password} }\n    tls:\n      ca_file:\n      insecure_skip_verify: yes\n`;
+      const { newcomer, notes } = await adoptRecorded(described, [registries(text)], 'k3s');
+      expect([newcomer.registries, notes]).toEqual([
+        [{ host: 'm.test', username: 'me', password, skip_verify: true }],
+        [],
+      ]);
+    },
+  );
+
+  test('a login with an empty name is named, and not declared', async () => {
+    const text = 'configs:\n  m.test:\n    auth:\n      username:\n      password: word\n';
+    const { newcomer, notes } = await adoptRecorded(described, [registries(text)], 'k3s');
+    expect([newcomer.registries, notes]).toEqual([[{ host: 'm.test' }], [expect.stringContaining('a login')]]);
+  });
+
+  test('a registries.yaml that cannot be parsed is found as its node is read', () => {
+    const recording = registries('mirrors:\n\tm.test: [');
+    recording.answers.etcHosts = { rc: 0, out: '', err: '' };
+    expect(() => readNode(recording, DISTRIBUTIONS.k3s)).toThrow(`could not read ${DIR}/registries.yaml`);
   });
 
   test('as tsplay sets it up: the member gets its settings back, to the byte', async () => {
