@@ -2,10 +2,12 @@
 - name: Set up an etcd of its own, if the cluster is to have one
   import_playbook: etcd.yaml
   when: etcd_external | bool
+  skip_reason: etcd_external is not set
 
 - name: Create the cluster
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
+  output: brief
   become: true
   gather_facts: false
   lock: cluster

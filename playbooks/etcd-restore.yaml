@@ -3,6 +3,7 @@
 - name: Restore etcd from a snapshot
   hosts: etcd
   templating: handlebars
+  output: brief
   become: true
   lock: etcd
   shardable: false

@@ -2,6 +2,7 @@
 - name: Take a snapshot of etcd
   hosts: etcd
   templating: handlebars
+  output: brief
   become: true
   lock: etcd
   shardable: false

@@ -3,6 +3,7 @@
 - name: Create or reconcile the etcd cluster
   hosts: etcd
   templating: handlebars
+  output: brief
   become: true
   lock: etcd
   shardable: false

@@ -3,6 +3,7 @@
 - name: Fetch the binaries for an offline site
   hosts: localhost
   templating: handlebars
+  output: brief
   gather_facts: false
   tasks:
     - import_role: { name: artifacts, tasks_from: fetch }

@@ -3,6 +3,7 @@
 - name: Lock the hosts that answer, since the node to remove may be dead
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
+  output: brief
   become: true
   gather_facts: false
   lock: cluster
@@ -12,6 +13,7 @@
 - name: Remove nodes from the cluster
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
+  output: brief
   become: true
   gather_facts: false
   roles:

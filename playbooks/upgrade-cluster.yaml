@@ -3,6 +3,7 @@
 - name: Upgrade the cluster
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
+  output: brief
   become: true
   gather_facts: false
   lock: cluster

@@ -34,6 +34,8 @@ export interface Play {
   readonly lockTimeout?: Definition;
   /** Whether its hosts may be split over several controllers. Unless it says, its keywords decide. */
   readonly shardable?: boolean;
+  /** Whether the text log leaves out the tasks that were fine or skipped. */
+  readonly brief: boolean;
 }
 
 export interface VarsPrompt {
@@ -60,6 +62,8 @@ export interface Condition {
   readonly test: Template;
   /** What `skip_reason` says when the test is false. */
   readonly reason?: Raw;
+  /** Whether it is written in a role, and not in a playbook. */
+  readonly inRole: boolean;
 }
 
 export interface Notify {

@@ -28,7 +28,7 @@ export const PLAY_KEYWORDS: readonly string[] = [
     'handlers',
   ],
   ...['gather_facts', 'gather_subset', 'gather_timeout', 'fact_path', 'strategy', 'order', 'serial'],
-  ...['max_fail_percentage', 'force_handlers', 'lock', 'lock_timeout', 'shardable'],
+  ...['max_fail_percentage', 'force_handlers', 'lock', 'lock_timeout', 'shardable', 'output'],
 ];
 
 const STRATEGIES = ['linear', 'free', 'host_pinned'].flatMap((name) => [name, `ansible.builtin.${name}`]);
@@ -121,6 +121,7 @@ export function readPlay(
     lock: fields.definition('lock', { type: 'str' }),
     lockTimeout: fields.definition('lock_timeout', { type: 'float' }),
     shardable: fields.flag('shardable'),
+    brief: early.choice('output', ['full', 'brief']) === 'brief',
   };
 }
 

@@ -74,7 +74,7 @@ export function rootSettings(folder: string, dialect: Dialect): Settings {
 /** The parent's settings with the keywords of `fields` laid on top. */
 export function inherit(parent: Settings, fields: Fields, library: Library): Settings {
   const reason = fields.definition('skip_reason')?.raw;
-  const when = (fields.conditions('when') ?? []).map((test) => ({ test, reason }));
+  const when = (fields.conditions('when') ?? []).map((test) => ({ test, reason, inRole: parent.roles.length > 0 }));
   if (reason !== undefined && !fields.has('when')) {
     fields.problems.error(
       '"skip_reason" explains a "when", and there is none here',

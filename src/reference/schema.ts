@@ -51,6 +51,7 @@ const KEYWORDS: Readonly<Record<string, Schema>> = {
   skip_reason: { ...TYPES.str, description: 'What to say when "when" is false.' },
   lock: { ...TYPES.str, description: 'Lets only one run with this lock at a time work on a host.' },
   shardable: { ...TYPES.bool, description: 'Whether --shard may split the hosts of this play.' },
+  output: { enum: ['full', 'brief'], description: 'brief leaves the tasks that were ok or skipped out of the log.' },
   templating: { enum: ['handlebars', 'jinja'], description: "The dialect of this play's templates." },
   strategy: { enum: ['linear', 'free', 'ansible.builtin.linear', 'ansible.builtin.free'] },
   order: { enum: ['inventory', 'reverse_inventory', 'sorted', 'reverse_sorted', 'shuffle'] },

@@ -8,9 +8,10 @@ export function jsonLine(value: unknown): string {
   return `${JSON.stringify(value).replace(ACTIVE, escaped)}\n`;
 }
 
-/** One object per line. Events that only animate a terminal are left out. */
+/** One object per line. Events that only animate a terminal are left out, as are the hints for the text log. */
 export function jsonReport(write: (text: string) => void): (event: RunEvent) => void {
   return (event) => {
-    if (event.type !== 'start' && event.type !== 'progress') write(jsonLine(event));
+    if (event.type === 'start' || event.type === 'progress') return;
+    write(jsonLine({ ...event, brief: undefined, skippedWith: undefined }));
   };
 }

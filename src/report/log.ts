@@ -1,6 +1,7 @@
 import { formatDiagnostic } from '../document/print.js';
 import { oneLine, printable } from '../document/safe-text.js';
 import type { NoticeEvent, OwedEvent, PlayEvent, TaskEvent } from '../run/events.js';
+import { BriefPlay, type Skip } from './brief.js';
 import { type Detail, detailsOf } from './details.js';
 import type { Paint, Tone } from './paint.js';
 import { counted, duration, type Group, groupBy, hostList, impersonal, taskTitle, verdict } from './words.js';
@@ -20,6 +21,9 @@ export class Log {
   private lines: string[] = [];
   private readonly streaks = new Map<string, Streak>();
   private started = false;
+  private brief?: BriefPlay;
+  /** A brief play is announced only once something happens in it. */
+  private unannounced?: PlayEvent;
 
   constructor(
     private readonly paint: Paint,
@@ -34,11 +38,13 @@ export class Log {
   }
 
   add(line: string): void {
+    this.announce();
     this.started = true;
     this.lines.push(line);
   }
 
   paragraph(lines: readonly string[]): void {
+    this.announce();
     if (this.started) this.add('');
     for (const line of lines) this.add(oneLine(line));
   }
@@ -48,8 +54,26 @@ export class Log {
     this.add(`${head}${title}  ${this.paint('quiet', `(${hostList(hosts)})${aside && ` ${aside}`}`)}`);
   }
 
-  play({ play, hosts }: PlayEvent): void {
+  play(event: PlayEvent): void {
+    this.endPlay();
+    this.unannounced = event;
+    if (event.brief && !this.verbose) this.brief = new BriefPlay(event);
+    else this.announce();
+  }
+
+  endPlay(): void {
     this.endSkips();
+    const skips = this.brief?.skippedPlay() ?? [];
+    if (skips.length > 0) this.unannounced = undefined;
+    this.wholeSkips(skips);
+    this.announce();
+    this.brief = undefined;
+  }
+
+  private announce(): void {
+    if (!this.unannounced) return;
+    const { play, hosts } = this.unannounced;
+    this.unannounced = undefined;
     if (this.started) this.add('');
     this.add(`${this.paint('strong', `PLAY     ${oneLine(play)}`)}  ${this.paint('quiet', `(${hostList(hosts)})`)}`);
   }
@@ -57,6 +81,26 @@ export class Log {
   /** The results of one step. */
   step(unsorted: readonly TaskEvent[]): void {
     const events = unsorted.toSorted((a, b) => a.host.length - b.host.length || (a.host < b.host ? -1 : 1));
+    if (this.brief && events.some(({ status }) => status !== 'skipped')) this.announce();
+    if (this.brief) this.wholeSkips(this.brief.skippedRoles(events));
+    else this.followSkips(events);
+    const told = events
+      .filter(({ status }) => status !== 'skipped')
+      .map((event) => {
+        const details = detailsOf(event, this.verbose);
+        return { event, details, text: details.map(({ text }) => text).join('\n') };
+      })
+      .filter(({ event, details }) => !this.brief || event.status !== 'ok' || details.length > 0);
+    const alike = groupBy(told, ({ event, text }) => {
+      const loose = !this.verbose && (event.status === 'failed' || event.status === 'unreachable');
+      const own = `${event.task}\n${text}`;
+      return `${verdict(event)} ${event.delegate} ${loose ? impersonal(own, event.host) : own}`;
+    });
+    for (const group of alike) this.results(group);
+    if (this.verbose) this.endSkips();
+  }
+
+  private followSkips(events: readonly TaskEvent[]): void {
     const ended: Streak[] = [];
     for (const event of events) {
       const streak = this.streaks.get(event.host);
@@ -75,19 +119,6 @@ export class Log {
       else this.streaks.delete(event.host);
     }
     this.skips(ended);
-    const told = events
-      .filter(({ status }) => status !== 'skipped')
-      .map((event) => {
-        const details = detailsOf(event, this.verbose);
-        return { event, details, text: details.map(({ text }) => text).join('\n') };
-      });
-    const alike = groupBy(told, ({ event, text }) => {
-      const loose = !this.verbose && (event.status === 'failed' || event.status === 'unreachable');
-      const own = `${event.task}\n${text}`;
-      return `${verdict(event)} ${event.delegate} ${loose ? impersonal(own, event.host) : own}`;
-    });
-    for (const group of alike) this.results(group);
-    if (this.verbose) this.endSkips();
   }
 
   notes(notes: readonly (NoticeEvent | OwedEvent)[]): void {
@@ -112,6 +143,10 @@ export class Log {
             .map((text) => ({ text })),
         );
     }
+  }
+
+  private wholeSkips(skips: readonly Skip[]): void {
+    for (const { title, hosts, why } of skips) this.entry('skipped', title, hosts, why);
   }
 
   endSkips(): void {

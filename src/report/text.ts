@@ -58,14 +58,19 @@ export class TextReport {
     } else if (event.type === 'play') {
       this.settle();
       this.log.play(event);
+      this.recap.brief ||= event.brief === true && !this.options.verbose;
     } else if (event.type === 'recap') {
       this.finishLog();
+      this.log.endPlay();
       for (const line of this.recap.lines(event, this.options.retry, this.paint)) this.log.add(line);
       this.close();
     } else if (event.type === 'answer') {
       this.finishLog();
       this.log.paragraph(event.lines);
-    } else if (event.type !== 'difference') this.notes.push(event);
+    } else if (event.type !== 'difference') {
+      this.notes.push(event);
+      if (event.type === 'warning') this.recap.warn(event);
+    }
   }
 
   /** Gives the terminal to something else, such as a question, until it is done. */

@@ -3,7 +3,7 @@ import type { Dict } from '../document/value.js';
 import type { Finding } from '../modules/control/findings.js';
 import type { Diff } from '../modules/module.js';
 
-/** What a run tells its reports. Secrets are already masked. `--output json` prints these as they are. */
+/** What a run tells its reports. Secrets are already masked. `--output json` prints these, less the hints for the text log. */
 export type RunEvent =
   PlayEvent | StartEvent | TaskEvent | ProgressEvent | RetryEvent | OwedEvent | NoticeEvent | Finding | RecapEvent;
 
@@ -14,6 +14,8 @@ export interface PlayEvent {
   readonly play: string;
   /** The hosts of this batch. */
   readonly hosts: readonly string[];
+  /** A hint for the text log: the play has `output: brief`. */
+  readonly brief?: true;
 }
 
 export interface TaskIdentity {
@@ -40,6 +42,8 @@ export interface TaskEvent extends TaskIdentity {
   readonly status: Status;
   /** Why it was skipped, or why it failed. */
   readonly reason?: string;
+  /** A hint for the text log of a brief play: the playbook skips all of this role or play, and not only the task. */
+  readonly skippedWith?: { readonly kind: 'role' | 'play'; readonly name: string };
   readonly durationMs: number;
   /** Since the run started. */
   readonly startMs: number;

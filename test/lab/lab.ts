@@ -19,7 +19,7 @@ import { kubernetes, VERSIONS } from './build/releases.js';
 import { installTools } from './build/tools.js';
 import { ControlPlane } from './control-plane.js';
 import { addressOf, GUEST_NAMES, Guest, type GuestName, numberOf } from './guest.js';
-import { attempt, freePort, run } from './process.js';
+import { attempt, freePort, type Outcome, run } from './process.js';
 import { HARDWARE, KERNEL_OPTIONS, Machine } from './qemu.js';
 import { REGISTRIES, Registry } from './registry.js';
 import { Switch } from './switch.js';
@@ -213,6 +213,12 @@ export class Lab {
     });
     log(`exit ${outcome.code} ${outcome.stderr}`);
     return parseRun(outcome);
+  }
+
+  /** Runs `tsplay ARGS` in the lab's folder, for the output that a person reads. */
+  async typed(args: string[]): Promise<Outcome> {
+    log(`tsplay ${args.join(' ')}`);
+    return attempt([...(await this.command()), ...args], { cwd: this.folder, onLine: log });
   }
 
   /** Like `tsplay`, but throws unless the run succeeds. */

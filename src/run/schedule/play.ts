@@ -46,7 +46,7 @@ export async function runPlay(run: RunState, play: Play): Promise<string | undef
     ]);
     state.maxFailPercentage = numberKeyword('max_fail_percentage', withoutPercent(play.maxFailPercentage), scope);
     state.hosts.push(...batch.map((each) => newHost(each, state)));
-    run.emit({ type: 'play', play: name, hosts: batch });
+    run.emit({ type: 'play', play: name, hosts: batch, ...(play.brief && { brief: true }) });
     await runBatch(state, vars);
     const allOut = batch.every((host) => run.host(host).out);
     const stopped =

@@ -16,5 +16,5 @@ export function skipUnlessDue({ when }: Settings, scope: Scope): Outcome | undef
   const { source } = unmet.test;
   const reason =
     unmet.reason === undefined ? `the condition is false: ${source.trim()}` : toText(resolveRaw(unmet.reason, scope));
-  return skipped(reason, { skip_reason: 'Conditional result was False', false_condition: source });
+  return { ...skipped(reason, { skip_reason: 'Conditional result was False', false_condition: source }), unmet };
 }

@@ -2,7 +2,7 @@ import { type Diagnostic, InputError } from '../../document/diagnostic.js';
 import { type Dict, put, type Value } from '../../document/value.js';
 import { ArgumentError } from '../../modules/arguments.js';
 import { type Diff, type Module, type Result, TaskFailure } from '../../modules/module.js';
-import type { Step } from '../../playbook/model.js';
+import type { Condition, Step } from '../../playbook/model.js';
 import { stepName } from '../../playbook/names.js';
 import type { Scope } from '../../template/template.js';
 import { toText } from '../../template/text.js';
@@ -16,6 +16,8 @@ export interface Outcome {
   readonly result: Dict;
   /** Why it was skipped, in more words than the result has. */
   readonly reason?: string;
+  /** The `when` that it was skipped for. */
+  readonly unmet?: Condition;
   readonly diffs?: readonly Diff[];
   readonly diagnostics?: readonly Diagnostic[];
   readonly delegate?: string;

@@ -101,6 +101,7 @@ export class StepReport {
       at: step.at,
       handler: this.context.handler || undefined,
       delegate: outcome.delegate && run.mask(outcome.delegate),
+      ...this.skippedWith(outcome),
     } as const;
     if (this.hidden) {
       const reason = base.status === 'ok' || base.status === 'changed' ? undefined : HIDDEN;
@@ -133,6 +134,16 @@ export class StepReport {
       diffs: diffs?.length ? diffs : undefined,
       diagnostics,
     };
+  }
+
+  private skippedWith(outcome: Outcome): Pick<TaskEvent, 'skippedWith'> {
+    const { play, name } = this.host.play;
+    const { unmet } = outcome.items?.[0]?.outcome ?? outcome;
+    if (!play.brief || !unmet || unmet.inRole || this.hidden || statusOf(outcome) !== 'skipped') return {};
+    if (play.settings.when.includes(unmet)) return { skippedWith: { kind: 'play', name } };
+    const includesRole = this.step.kind === 'include' && this.step.keyword === 'include_role';
+    const role = this.step.settings.roles[0]?.name ?? (includesRole ? this.identity.task : undefined);
+    return role === undefined || unmet.reason === undefined ? {} : { skippedWith: { kind: 'role', name: role } };
   }
 
   private reason(outcome: Outcome): string | undefined {

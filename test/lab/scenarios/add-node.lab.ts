@@ -52,6 +52,14 @@ describe('add-node', () => {
     expect(stats.node2.roundTrips).toBeLessThanOrEqual(4);
   });
 
+  test('a person reads at most 25 lines of such a run', async () => {
+    const { stdout, code } = await lab.typed(['run', ADD_NODE, '-i', 'inventory.yaml']);
+
+    expect(code, stdout).toBe(0);
+    expect(stdout).toMatch(/^skipped +configure_os .*node2.* is already a member of the cluster/m);
+    expect(stdout.trimEnd().split('\n').length, stdout).toBeLessThanOrEqual(25);
+  });
+
   test('a member skips configure-OS, and the output says why', () => memberKeepsItsOs(lab, []));
 
   test('also when --limit leaves the control plane out', () => memberKeepsItsOs(lab, ['--limit', 'node2']));
