@@ -12,6 +12,17 @@ export const THEIR_IMPORT = '/etc/containerd/site/metrics.toml';
 export const THEIR_LOGIN = btoa(`${CREDENTIALS.username}:${CREDENTIALS.password}`);
 export const METRICS = '127.0.0.1:1338';
 
+export const GVISOR = '/usr/local/bin/gvisor';
+
+/**
+ * Debian's runsc has no shim of its own, so it runs under runc's. That one waits for the end of the output of "start",
+ * which runsc hands to the container. It never sees such a container exit, so these pods are not deleted.
+ */
+const WRAPPER = `#!/bin/sh
+case " $* " in *" start "*) exec >>/var/log/gvisor.log 2>&1 ;; esac
+exec runsc --ignore-cgroups "$@"
+`;
+
 const CRI = 'plugins."io.containerd.grpc.v1.cri"';
 
 const FILES = {
@@ -26,9 +37,8 @@ oom_score = -500
   runtime_type = "io.containerd.runc.v2"
   options = { SystemdCgroup = true }
 [${CRI}.containerd.runtimes.runsc]
-  # Debian's runsc has no shim of its own.
   runtime_type = "io.containerd.runc.v2"
-  options = { BinaryName = "/usr/bin/runsc", SystemdCgroup = true }
+  options = { BinaryName = "${GVISOR}", SystemdCgroup = true }
 [${CRI}.registry.mirrors."mirrored.example.test"]
   endpoint = ["http://${REGISTRIES.second}"]
 [${CRI}.registry.configs."${REGISTRIES.main}".tls]
@@ -57,7 +67,7 @@ export const tunedMember: Snapshot = {
   name: 'tuned',
   guests: ['node1'],
   from: existingCluster,
-  recipe: FILES,
+  recipe: [FILES, WRAPPER],
   async prepare(lab) {
     const node = lab.guest('node1');
     const server = serveArtifacts(lab, dirname(await unpackedPackages(['runsc', 'tinyproxy-bin'])));
@@ -65,6 +75,7 @@ export const tunedMember: Snapshot = {
       .sh(`curl -fsS http://${REGISTRIES.third}/files.tar | tar -x --keep-directory-symlink -C /`)
       .finally(() => server.close());
     await node.write('/etc/ssl/third.pem', readFileSync(join(await authority('second'), 'ca.crt')));
+    await node.write(GVISOR, WRAPPER, '755');
     for (const [path, text] of Object.entries(FILES)) await node.write(path, text);
     await node.sh(`
       rm -r /etc/containerd/certs.d

@@ -5,7 +5,7 @@ import { getPod, runPod } from '../cluster.js';
 import { addressOf } from '../guest.js';
 import { CREDENTIALS, type Guest, Lab, REGISTRIES } from '../lab.js';
 import { ADD_NODE, CERTS, CONFIG, containerdFiles, declare, hostState } from '../nodes.js';
-import { METRICS, THEIR_IMPORT, THEIR_LOGIN, THEIR_UNIT, tunedMember } from '../tuned.js';
+import { GVISOR, METRICS, THEIR_IMPORT, THEIR_LOGIN, THEIR_UNIT, tunedMember } from '../tuned.js';
 
 // One story on one cluster: node1 was tuned by hand, and node2 is blank.
 
@@ -33,19 +33,19 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-async function expectTheirSettingsToRun(round: string): Promise<void> {
+async function expectTheirSettingsToRun(round: number): Promise<void> {
   await Promise.all([
     runPod(lab, { name: `login-${round}`, node: 'node1', image: `${REGISTRIES.third}/busybox:2`, runtime: 'runsc' }),
     runPod(lab, { name: `mirror-${round}`, node: 'node1', image: 'mirrored.example.test/busybox:2' }),
   ]);
-  expect(await member.sh('pgrep -c -f runsc-sandbox')).not.toBe('0');
+  expect(await member.sh('pgrep -c -f ^runsc-sandbox')).toBe(String(round));
   expect(await member.sh(`curl -fsS http://${METRICS}/v1/metrics | grep -c ^containerd_`)).not.toBe('0');
   const process = '/proc/$(systemctl show --property MainPID --value containerd)';
   expect(await member.sh(`cd ${process}; cat cmdline environ limits oom_score_adj | tr '\\0' ' '`)).toMatch(
     /--log-level info .*SITE=north .*open files +54321 .*-500$/s,
   );
   expect(await member.sh(`cat ${THEIR_UNIT}`)).toBe(unit);
-  await lab.kubectl(['delete', 'pod', `login-${round}`, `mirror-${round}`, '--wait=false']);
+  await lab.kubectl(['delete', 'pod', `mirror-${round}`, '--wait=false']);
 }
 
 test('a member that already does what is declared, in its own way, is not touched', async () => {
@@ -56,7 +56,7 @@ test('a member that already does what is declared, in its own way, is not touche
     { host: 'mirrored.example.test', mirrors: [`http://${REGISTRIES.second}`] },
   ];
   const container_runtimes = {
-    runsc: { runtime_type: 'io.containerd.runc.v2', options: { BinaryName: '/usr/bin/runsc' } },
+    runsc: { runtime_type: 'io.containerd.runc.v2', options: { BinaryName: GVISOR } },
   };
   declare(lab, [], { vars: { registries, container_runtimes, containerd_extra_config: 'oom_score = -500' } });
 
@@ -84,10 +84,12 @@ test('a node joins through a proxy, and the member gets new settings and keeps i
   for (const secret of [THEIR_LOGIN, CREDENTIALS.password, PROXY_PASSWORD]) expect(stdout).not.toContain(secret);
   await Promise.all([
     runPod(lab, { name: 'proxied', node: 'node2', image: `${BEHIND}/busybox:2`, runtime: 'twin' }),
-    expectTheirSettingsToRun('1'),
+    expectTheirSettingsToRun(1),
   ]);
   await runPod(lab, { name: 'declared', node: 'node1', image: `${BEHIND}/busybox:2`, runtime: 'twin' });
-  expect(await member.sh('cat /root/proxy.log')).toContain(`CONNECT ${REGISTRIES.main}`);
+  const requests = await member.sh('cat /root/proxy.log');
+  for (const request of [`CONNECT ${REGISTRIES.main}`, `http://${BEHIND}/v2/busybox/`])
+    expect(requests).toContain(request);
   expect(await lab.guest('node2').sh('systemctl show containerd')).not.toContain(PROXY_PASSWORD);
   expect(await lab.guest('node2').sh('ctr --namespace k8s.io images list --quiet')).toMatch(/pause:3\.10$/m);
   expect(await member.sh(`cat ${CERTS}/mirrored.example.test/hosts.toml`)).toContain(REGISTRIES.second);
@@ -106,7 +108,7 @@ test('a login that is replaced shows in no diff, and what leaves the inventory g
   await lab.apply([ADD_NODE]);
 
   expect(await lab.guest('node2').sh('cat /proc/$(pidof containerd)/environ')).not.toContain('PROXY');
-  await expectTheirSettingsToRun('2');
+  await expectTheirSettingsToRun(2);
 });
 
 test('a key that containerd ignores is an error, and is rolled back', async () => {
@@ -136,18 +138,20 @@ test('an import that overrides a declared key, or a config that is not TOML, sto
   await member.sh(`cp -p /root/sound.toml ${CONFIG}`);
 });
 
-test('a member whose containerd no longer starts is reported, and does not hold up the others', async () => {
+test('a member whose containerd no longer starts is reported, and does not hold up a join', async () => {
   const sick = lab.guest('node2');
   await sick.write('/etc/systemd/system/containerd.service.d/broken.conf', '[Service]\nExecStartPre=/bin/false\n');
   await sick.sh('systemctl daemon-reload; systemctl stop containerd');
+  const joiner = await lab.addBlank('node3');
   await lab.kubectl(['wait', 'node/node2', '--for=condition=Ready=false', '--timeout=3m']);
-  declare(lab, ['node2'], { hostVars: { node1: { node_labels: { reached: 'yes' } } } });
+  declare(lab, ['node2', 'node3'], { hostVars: { node1: { node_labels: { reached: 'yes' } } } });
 
   const run = await lab.tsplay([ADD_NODE]);
 
   expect([run.code, run.problems]).toEqual([2, expect.stringContaining('node2 was not Ready before')]);
   expect(await lab.kubectl(['get', 'node', 'node1', '-o', 'jsonpath={.metadata.labels.reached}'])).toBe('yes');
-  await sick.powerOff();
+  await runPod(lab, { name: 'joined', node: 'node3' });
+  await Promise.all([sick.powerOff(), joiner.powerOff()]);
 });
 
 test("its settings and its unit's flags outlive the step to containerd 2.x", async () => {
@@ -161,6 +165,6 @@ test("its settings and its unit's flags outlive the step to containerd 2.x", asy
   await lab.apply([ADD_NODE]);
 
   expect(await member.sh('/proc/$(pidof containerd)/exe --version')).toContain(newer.version);
-  await expectTheirSettingsToRun('3');
+  await expectTheirSettingsToRun(3);
   await lab.apply([ADD_NODE, '--fail-on-change']);
 });
