@@ -34,10 +34,11 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
     kubelet_preferred_address_types kubelet_protect_kernel_defaults kubelet_rotate_* kubelet_secure_addresses
     kubelet_swap_behavior kubelet_systemd_* kubelet_tracing* kubelet_static_pod_path default_kubelet_config_dir
     dynamic_kubelet_* kube_reserved* system_reserved* kube_master_*_reserved system_master_*_reserved
-    eviction_hard_control_plane kube_log_level`),
+    eviction_hard_control_plane kube_log_level kube_service_cgroups node_volume_attach_limit`),
   'Container runtimes': words(`
     container_manager* deploy_container_engine cri_socket containerd_base_runtime_* containerd_bin_dir
-    containerd_cfg_dir containerd_config containerd_debug_* containerd_disable_* containerd_discard_unpacked_layers
+    containerd_default_base_runtime_spec_patch containerd_cfg_dir
+    containerd_config containerd_debug_* containerd_disable_* containerd_discard_unpacked_layers
     containerd_enable_* containerd_extra_args containerd_extra_runtime_args containerd_grpc_*
     containerd_image_pull_progress_timeout containerd_limit_* containerd_max_container_log_line_size
     containerd_metrics_* containerd_oom_score containerd_runc_runtime containerd_runtimes containerd_static_binary
@@ -62,13 +63,13 @@ export const NAMED: Readonly<Record<string, readonly string[]>> = {
   Clouds: words(`
     external_cloud_provider external_hcloud_* external_huawei* external_openstack_* external_oracle_* external_vsphere_*
     aws_ebs_csi_* azure_csi_* cinder_* gcp_pd_csi_* upcloud_csi_* upcloud_tolerations vsphere_csi_* vsphere_syncer_*
-    openstack_lbaas_* openstack_blockstorage_*`),
+    openstack_lbaas_* openstack_blockstorage_* openstack_cacert`),
   'The OS': words(`
     ntp_enabled ntp_manage_config ntp_force_sync_immediately ntp_tinker_panic rh_subscription_* rhel_enable_repos
     coreos_auto_upgrade preinstall_selinux_state sysctl_file_path sysctl_ignore_unknown_keys system_upgrade*
     override_system_hostname populate_*_to_hosts_file disable_ipv6_dns https_proxy_cert_file no_proxy_exclude_workers
     skip_http_proxy_on_os_packages kube_owner kube_config_dir kube_manifest_dir kube_script_dir disable_fapolicyd
-    ubuntu_*_unattended_upgrades* minimal_*_memory_mb`),
+    ubuntu_*_unattended_upgrades* minimal_*_memory_mb ntp_filter_interface pkg_install_timeout`),
   'Downloads and runs': words(`
     kubeadm_download_url kubectl_download_url kubelet_download_url cni_download_url crictl_download_url
     runc_download_url crun_download_url containerd_download_url nerdctl_download_url skopeo_download_url
