@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { settingMeant } from '../../src/cluster/settings/near-miss.js';
 import { settingsReference } from '../../src/cluster/settings/reference.js';
+import { registryOf } from '../../src/cluster/settings/registries.js';
 import { inventorySchema } from '../../src/cluster/settings/schema.js';
 import { SECTIONS, TABLE } from '../../src/cluster/settings/table.js';
 import { load } from '../../src/load/prepare.js';
@@ -35,6 +36,27 @@ async function said(vars: object, playbook = 'add-node', { willRun = true, hosts
   );
   return resolver.loader.problems.all.map(({ severity, message, fix }) => `${severity}: ${message}. ${fix}`);
 }
+
+describe('a certificate', () => {
+  const [one, two] = [good.cert.trim(), other.cert.trim()];
+  const bundle = `${one}\n${two}`;
+
+  test.each([
+    ["Windows' line endings", bundle.replaceAll('\n', '\r\n')],
+    ['carriage returns alone', bundle.replaceAll('\n', '\r')],
+    ['spaces around its lines', bundle.replaceAll('\n', ' \n  ')],
+    ['no newline before the next one', one + two],
+    ['a private key beside it', `${one}\n${good.key}${two}\n${other.key}`],
+  ])('with %s reaches the host as plain PEM', (_, saved) => {
+    const entry = { host, ca_file: 'saved.pem', client_cert: saved };
+    expect(registryOf(entry, () => saved)).toMatchObject({ ca: bundle, client_cert: bundle });
+  });
+
+  test('and its key may be one file', async () => {
+    const both = `${one}\n${good.key}`;
+    expect(await said({ registries: [{ host, client_cert: both, client_key: both }] })).toEqual([]);
+  });
+});
 
 describe('settings', () => {
   test.each<object>([
@@ -113,6 +135,9 @@ describe('settings', () => {
     [{ registries: [{ host, ca: 'ca.crt' }] }, "a file's name in ca_file"],
     [{ registries: [{ host, ca: good.cert, ca_file: 'ca.crt' }] }, 'Keep one'],
     [{ registries: [{ host, ca: expired.cert }] }, 'ca expired on'],
+    [{ registries: [{ host, ca: `${good.cert}\n${other.cert.slice(0, 200)}` }] }, 'is cut off'],
+    [{ registries: [{ host, ca: good.key }] }, 'is not a PEM certificate'],
+    [{ registries: [{ host, ca_file: 'hosts.yaml' }] }, 'openssl x509 -inform der'],
     [{ registries: [{ host, client_cert: expired.cert, client_key: expired.key }] }, 'client_cert expired on'],
     [{ registries: [{ host, client_cert: good.cert, client_key: other.key }] }, 'does not match'],
     [{ registries: [{ host, client_cert: good.cert, client_key: good.cert }] }, 'must be a PEM private key'],

@@ -29,7 +29,10 @@ const labels = mappingOf(
   refined(text, (value) =>
     LABEL_VALUE.test(value)
       ? undefined
-      : { message: "is not a label's value", fix: 'Use at most 63 letters, digits, "-", "_" and ".".' },
+      : {
+          message: "is not a label's value",
+          fix: 'Use at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end.',
+        },
   ),
   '{ disk: ssd }',
 );

@@ -1,5 +1,5 @@
 import { matchesKey } from '../../template/filters/certificates.js';
-import { certificatesIn } from '../certificates.js';
+import { certificatesIn, tidyPem, withoutKeys } from '../certificates.js';
 import { type Fault, flag, listOf, type Path, record, type TypeOf, text, textThat, word } from './shape.js';
 
 export const ANY_REGISTRY = '_default';
@@ -60,7 +60,8 @@ export type ReadFile = (name: string) => string | undefined;
 export function registryOf(entry: RegistryEntry, readFile: ReadFile): Registry {
   const pem = (kind: (typeof PEM_KINDS)[number]): string => {
     const file = entry[`${kind}_file`];
-    return ((file === undefined ? entry[kind] : readFile(file)) ?? '').trim();
+    const whole = tidyPem((file === undefined ? entry[kind] : readFile(file)) ?? '');
+    return kind === 'client_key' ? whole : withoutKeys(whole);
   };
   const { host, username = '', password = '', plain_http = false, skip_verify = false, mirrors = [] } = entry;
   return {
@@ -143,8 +144,13 @@ function keyFaults(path: Path, { client_cert, client_key }: Registry): Fault[] {
 
 function certificateFaults(path: Path, kind: 'ca' | 'client_cert', pem: string): Fault[] {
   const certificates = certificatesIn(pem);
-  if (!certificates)
-    return fault(path, 'is not a PEM certificate', `PEM text goes in ${kind}, and a file's name in ${kind}_file.`);
+  const fix =
+    path[0] === kind
+      ? `PEM text goes in ${kind}, and a file's name in ${kind}_file.`
+      : 'If it is a binary one, convert it with "openssl x509 -inform der".';
+  if (!certificates) return fault(path, 'is not a PEM certificate', fix);
+  if (pem.match(/^-----BEGIN CERTIFICATE-----$/gm)?.length !== certificates.length)
+    return fault(path, 'holds a certificate that is cut off', 'Each starts and ends with a line of its own.');
   const [first] = certificates;
   // A bundle of CAs may keep an expired one beside its successor.
   const expired = (kind === 'ca' ? certificates : [first]).every(({ validTo }) => Date.parse(validTo) < Date.now());
