@@ -21,6 +21,8 @@ export interface RecordedHost {
 
 const ASK_END = String.raw`printf '\000\001%s\000\001' "$?"; printf '\000\001' >&2`;
 const SURVEY_END = String.raw`printf '\000\001%s\001\000' "$?"`;
+/** Taking a lock, which is always free, and letting it go. */
+const LOCK = /\.lock'? id=|tag=; record "\$file"/;
 const NOTHING: Answer = { rc: 0, out: '', err: '' };
 
 const questionsIn = (script: string): string[] =>
@@ -74,7 +76,7 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
   const names = Object.fromEntries(
     await Promise.all(Object.values(DISTRIBUTIONS).map(async ({ name }) => [name, await questionNames(name, 30)])),
   );
-  /** Every request, as the host that got it and the scripts in it. One that is not a batch of probes has none. */
+  /** Every request but a lock's, as the host that got it and the scripts in it. One that is not a batch of probes has none. */
   const requests: { host: string; scripts: string[] }[] = [];
   const logins: string[] = [];
   const sockets = new Set<Socket>();
@@ -115,10 +117,11 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
         ? [...request.matchAll(/\(eval ('[^']*'(?:\\''[^']*')*)\); printf/g)]
         : [];
       const scripts = probes.map(([, quoted = '']) => quoted.slice(1, -1).replaceAll(`'\\''`, "'"));
-      requests.push({ host: recorded.name, scripts });
-      if (scripts.length === 0) return void channel.close();
+      const isLock = LOCK.test(request);
+      if (!isLock) requests.push({ host: recorded.name, scripts });
+      if (scripts.length === 0 && !isLock) return void channel.close();
       const ready = request.includes(`${token}rdy`) ? `\x1e${token}rdy` : '';
-      const outputs = scripts.map((script) => answer(recorded, address, script));
+      const outputs = isLock ? [printed([])] : scripts.map((script) => answer(recorded, address, script));
       setTimeout(() => {
         channel.stderr.write(ready + outputs.map(({ stderr }) => `${stderr}\x1e${token}000`).join(''));
         channel.write(ready + outputs.map(({ stdout }) => `${stdout}\x1e${token}000`).join(''));
