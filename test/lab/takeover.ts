@@ -1,5 +1,5 @@
 // What the scenarios about other tools' clusters share.
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -17,17 +17,53 @@ export async function runningState(guest: Guest): Promise<string[]> {
   return [...(await hostState(guest)), ...processes.split('\n').sort()];
 }
 
-/** Adopts node1's cluster, and checks that neither a check nor a run has anything to do. */
+/** An emulated API server is slow, which nothing on a host says. */
+const PATIENTLY = ['-e', 'kubernetes_api_timeout=120'];
+
+/** Adopts the cluster into `folder`, and checks that its first plan is empty. It runs where no inventory lies. */
+async function adopt(lab: Lab, host: string, folder: string, flags: string[]): Promise<void> {
+  const argv = [...(await lab.command()), 'adopt', host, join(lab.folder, folder), ...flags, ...PATIENTLY, '--diff'];
+  const { code, stdout, stderr } = await attempt(argv, { cwd: mkdtempSync(join(lab.folder, 'empty-')) });
+  console.log(stdout + stderr);
+  expect(code).toBe(0);
+  const check = await lab.tsplay([
+    ADD_NODE,
+    '-i',
+    `${folder}/inventory.yaml`,
+    ...PATIENTLY,
+    '--check',
+    '--fail-on-change',
+  ]);
+  expect.soft([check.code, check.changed, check.warnings], check.problems).toEqual([0, [], []]);
+}
+
+/** Adopts node1's cluster, and checks that a run then leaves it as it is. */
 export async function adoptQuietly(lab: Lab): Promise<void> {
   const before = await runningState(lab.guest('node1'));
   declare(lab, []);
-  const adopt = [...(await lab.command()), 'adopt', 'node1', 'adopted', '-i', 'inventory.yaml'];
-  const { code, stdout, stderr } = await attempt(adopt, { cwd: lab.folder });
-  expect(code, stdout + stderr).toBe(0);
-  const check = await lab.tsplay([ADD_NODE, ...ADOPTED, '--check', '--fail-on-change']);
-  expect.soft([check.code, check.changed], check.problems).toEqual([0, []]);
-  await lab.apply([ADD_NODE, ...ADOPTED]);
+  await adopt(lab, 'node1', 'adopted', ['-i', join(lab.folder, 'inventory.yaml')]);
+  await lab.apply([ADD_NODE, ...ADOPTED, ...PATIENTLY]);
   expect(await runningState(lab.guest('node1'))).toEqual(before);
+}
+
+/** With no inventory: ssh_config names node1, and the others are reached through it at the addresses that the cluster has. */
+export async function adoptThroughNode1(lab: Lab, folder: string): Promise<void> {
+  // All guests have one host key.
+  const keys = readFileSync(join(lab.folder, 'known_hosts'), 'utf8').replace(/^\S+/gm, '*');
+  const config = `Host gate
+    HostName 127.0.0.1
+    Port ${lab.guest('node1').ports.ssh}
+  Host *
+    User root
+    IdentityFile ${lab.keyFile}
+    UserKnownHostsFile ${lab.file('any_host', keys)}
+    Ciphers chacha20-poly1305@openssh.com
+    ConnectTimeout 120\n`;
+  await adopt(lab, 'gate', folder, [
+    '--jump',
+    '-e',
+    JSON.stringify({ ansible_ssh_common_args: `-F ${lab.file('ssh_config', config)}` }),
+  ]);
 }
 
 /** The arguments for the adopted inventory with these workers added, each of which may have its login overridden. */

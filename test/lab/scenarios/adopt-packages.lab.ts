@@ -1,10 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { runPod } from '../cluster.js';
 import { Lab } from '../lab.js';
 import { address6Of, ENDPOINT_NAME, packagedCluster } from '../layouts.js';
 import { ADD_NODE, failureOn } from '../nodes.js';
 import { freePort } from '../process.js';
-import { adding, adoptQuietly, nodeField, READY } from '../takeover.js';
+import { adding, adoptQuietly, adoptThroughNode1, nodeField, READY } from '../takeover.js';
 
 let lab: Lab;
 
@@ -23,7 +26,7 @@ test('a node joins while one member is not Ready and another cannot be reached, 
   const node3 = { apiVersion: 'v1', kind: 'Node', metadata: { name: 'node3' } };
   await lab.kubectl(['create', '--validate=false', '-f', '-'], { input: JSON.stringify(node3) });
   await lab.guest('node1').sh(`touch -d yesterday /etc/kubernetes/kubelet.conf
-    rm /etc/cni/net.d/*; systemctl restart containerd`);
+    mv /etc/cni/net.d/* /root; systemctl restart containerd`);
   await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready=false', '--timeout=5m']);
 
   const run = await lab.tsplay([ADD_NODE, ...adding(lab, { node3: { ansible_port: await freePort() }, node2: {} })]);
@@ -43,7 +46,7 @@ test("the new node has both addresses, and the names that only node1's /etc/host
 });
 
 test.each([
-  ['fails a check', 'unsupported OS', 'rm /etc/os-release; echo ID=alpine >/etc/os-release'],
+  ['fails a check', 'unsupported OS', 'mv /etc/os-release /root; echo ID=alpine >/etc/os-release'],
   ['cannot be read', 'could not read', 'mkdir -p /var/lib/tsplay; echo garbage >/var/lib/tsplay/upgrading'],
 ])('a sick member that %s stops alone', async (_, cause, fault) => {
   await lab.guest('node1').sh(fault);
@@ -51,4 +54,19 @@ test.each([
   const run = await lab.tsplay([ADD_NODE, ...adding(lab, { node2: { node_labels: { despite: value } } })]);
   expect(await nodeField(lab, 'node2', '.metadata.labels.despite'), run.problems).toBe(value);
   expect([run.code, failureOn(run, 'node1')]).toEqual([2, expect.stringContaining(cause)]);
+});
+
+test('from one address, both nodes are adopted with an empty plan', async () => {
+  await lab.kubectl(['delete', 'node', 'node3']);
+  await lab.guest('node1').sh(`mv /root/os-release /etc; rm /var/lib/tsplay/upgrading
+    mv /root/*.conflist /etc/cni/net.d`);
+  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready', '--timeout=5m']);
+
+  await adoptThroughNode1(lab, 'again');
+  const { kube_node } = parse(readFileSync(join(lab.folder, 'again/inventory.yaml'), 'utf8'));
+  expect(kube_node.hosts.node2).toMatchObject({
+    ansible_host: lab.guest('node2').address,
+    node_ip6: address6Of('node2'),
+    node_labels: { despite: 'could-not-read' },
+  });
 });
