@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Dict, own } from '../../document/value.js';
 import type { Host } from '../observe/host.js';
 import type { NodeRecord } from '../observe/nodes.js';
+import { KUBELET_PATCH } from '../plan/kubeadm.js';
 import { declarable, type Needs, together } from './needs.js';
 
 /** What kubeadm or tsplay gives each node anyway. */
@@ -43,10 +44,15 @@ export function kubeletNeeds({ kubelet, patches }: Host, node: NodeRecord, share
     );
   const given = [...patches].flatMap(([file, patch]) => {
     const [, target = '', order, type = ''] = /^(\D+)(\d+)\+(\w+)\.json$/.exec(file) ?? [];
-    return order ? [{ order: Number(order), entry: { target, ...(type !== 'strategic' && { type }), patch } }] : [];
+    return order
+      ? [{ order: Number(order), file, entry: { target, ...(type !== 'strategic' && { type }), patch } }]
+      : [];
   });
   const kubeadm_patches = given.sort((a, b) => a.order - b.order).map(({ entry }) => entry);
+  // What a join added counts as no declared patch of that node's.
+  const declared = given.flatMap(({ file, entry }) => (file === KUBELET_PATCH ? [] : [entry]));
   return together(declarable({ kubelet_extra_args: flags, kubeadm_patches }), {
+    own: declared.length < given.length ? { kubeadm_patches: declared } : {},
     notes:
       kubelet.flags && kubelet.enabled ? notes : [...notes, 'the kubelet is stopped or disabled, and a run starts it'],
   });

@@ -1,6 +1,7 @@
 import type { Dict } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
 import type { Distribution } from '../distributions.js';
+import { WRITTEN_BY_TSPLAY } from '../host-paths.js';
 import { type Answers, linesOf, textOf } from './answers.js';
 import { mappingIn } from './documents.js';
 
@@ -13,6 +14,8 @@ export interface Kubelet {
   /** The file that its --config names, as it is now. */
   readonly config: Dict | null;
   readonly enabled: boolean;
+  /** Whether tsplay wrote its unit. */
+  readonly ours: boolean;
   /** Set if systemd starts it again and again, and it keeps ending. */
   readonly failing: boolean;
   /** What the service runs. Empty if there is no such service. */
@@ -24,7 +27,7 @@ export interface Kubelet {
 }
 
 export type KubeletAnswers = Answers<'kubelet' | 'kubeletFlags'> &
-  Partial<Answers<'kubeletConfig' | 'kubeletTools' | 'joinedAt'>>;
+  Partial<Answers<'kubeletConfig' | 'kubeletTools' | 'kubeletOurs' | 'joinedAt'>>;
 
 export function kubeletQuestions({ kubelet_kubeconfig }: Distribution): Record<keyof KubeletAnswers, Script> {
   return {
@@ -32,12 +35,13 @@ export function kubeletQuestions({ kubelet_kubeconfig }: Distribution): Record<k
     kubeletFlags: sh`pid=$(printf '%s\n' "$kubelet" | sed -n 's/^MainPID=\([1-9].*\)/\1/p'); words=; [ -n "$pid" ] && words=$(tr '\0' '\n' <"/proc/$pid/cmdline") && printf '%s\n' "$words"`,
     kubeletConfig: sh`path=$(printf '%s\n' "$words" | sed -n -e 's/^--config=//p' -e '/^--config$/{n;p;}' | tail -n 1); [ -f "$path" ] && cat "$path"`,
     kubeletTools: sh`command -v kubeadm; command -v kubectl; :`,
+    kubeletOurs: sh`head -n 1 /etc/systemd/system/kubelet.service`,
     joinedAt: sh`stat -c %Y ${kubelet_kubeconfig}`,
   };
 }
 
 export function readKubelet(answers: KubeletAnswers, hasSystemd: boolean): Kubelet {
-  const { kubeletFlags, kubeletConfig, kubeletTools, joinedAt } = answers;
+  const { kubeletFlags, kubeletConfig, kubeletTools, kubeletOurs, joinedAt } = answers;
   const unit = hasSystemd ? textOf(answers.kubelet, "the kubelet's unit") : '';
   const words = kubeletFlags.rc === 0 ? kubeletFlags.out.trimEnd().split('\n') : null;
   return {
@@ -45,6 +49,7 @@ export function readKubelet(answers: KubeletAnswers, hasSystemd: boolean): Kubel
     words: words?.slice(1) ?? [],
     config: kubeletConfig?.rc === 0 ? mappingIn(kubeletConfig.out, "the kubelet's config file") : null,
     enabled: /^UnitFileState=enabled$/m.test(unit),
+    ours: kubeletOurs?.out.startsWith(WRITTEN_BY_TSPLAY) ?? false,
     failing: /^SubState=auto-restart/m.test(unit),
     // The process knows best, since the unit may start a script that ends in "exec".
     program: words?.[0] ?? /^ExecStart=\{ path=(.+?) ;/m.exec(unit)?.[1] ?? '',

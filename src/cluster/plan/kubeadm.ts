@@ -4,6 +4,7 @@ import type { Artifact } from '../artifact.js';
 import { ETCD_MANIFEST, HOST_PATHS } from '../host-paths.js';
 import { type Cluster, certificatesDir, hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
+import { VERSIONS } from '../settings/binaries.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
 import { artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
@@ -87,6 +88,12 @@ export function resetsOwnEtcd({ declared, cluster, host, membership, distributio
   return isStacked && wasControlPlane && membership.unfinished && host.files.has(ETCD_MANIFEST);
 }
 
+/** The plugins of a member that another tool set up may be newer than the default, or a package's. */
+export function installsCni({ declared: { settings }, host, membership }: Situation): boolean {
+  const isChosen = settings.cni_plugins_version !== VERSIONS.cni_plugins_version.default;
+  return !membership.member || settings.kubernetes_binaries_install || host.kubelet.ours || isChosen;
+}
+
 /** A reset empties its folder of certificates. One outside /etc/kubernetes may hold others' files too. */
 export function folderToEmpty(cluster: Cluster | null): string {
   const folder = cluster ? resolve('/', certificatesDir(cluster)) : '';
@@ -106,7 +113,7 @@ export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifact
   const node = nodeSection(situation, isBeta3);
   const localAPIEndpoint = { advertiseAddress: membership.address };
   return {
-    artifacts: [...KUBERNETES_PROGRAMS.map(program), plugins, ...crictl],
+    artifacts: [...KUBERNETES_PROGRAMS.map(program), ...(installsCni(situation) ? [plugins] : []), ...crictl],
     plan: {
       files: {
         kubeadm: path(program('kubeadm')),

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { type Dict, isDict, type Value } from '../../document/value.js';
 import { lines, type Script, sh } from '../../transport/script.js';
 import { joinEndpoint, splitEndpoint } from '../addresses.js';
-import { HOST_PATHS, WRITTEN_BY_TSPLAY } from '../host-paths.js';
+import { HOST_PATHS } from '../host-paths.js';
 import { type Answer, type Asker, ask, causeOf, contents, contentsIn, parsed, textOf } from '../observe/answers.js';
 import type { Cluster } from '../observe/cluster.js';
 import { mappingIn, textAt, valueAt } from '../observe/documents.js';
@@ -23,7 +23,6 @@ export type Manifests = ReadonlyMap<string, Dict>;
 export interface Installation {
   /** The kubelet's unit, its drop-ins, the files of its variables and its config file. */
   readonly files: ReadonlyMap<string, string>;
-  readonly unitIsOurs: boolean;
   /** The kubelet's config that kubeadm writes, whether or not the kubelet reads it. */
   readonly config: Dict | null;
   readonly isPackaged: boolean;
@@ -59,7 +58,8 @@ export async function askInstallation(host: Asker, member: Member): Promise<Inst
       : sh`:`,
   });
   const files = contentsIn(answers.files, "the kubelet's files");
-  const unit = /^FragmentPath=(.*)$/m.exec(textOf(answers.unit, "the kubelet's unit"))?.[1] ?? '';
+  // Without the unit, the list of its files would only look empty.
+  textOf(answers.unit, "the kubelet's unit");
   const config = files.get(KUBEADMS_CONFIG);
   if (member.host.kubelet.flags?.config !== KUBEADMS_CONFIG) files.delete(KUBEADMS_CONFIG);
   const found = manifestsIn(answers.manifests);
@@ -67,7 +67,6 @@ export async function askInstallation(host: Asker, member: Member): Promise<Inst
   const list = parsed<Value>("the cluster's add-ons", 'JSON', () => JSON.parse(addons));
   return {
     files,
-    unitIsOurs: files.get(unit)?.startsWith(WRITTEN_BY_TSPLAY) ?? false,
     config: config === undefined ? null : mappingIn(config, KUBEADMS_CONFIG),
     isPackaged: answers.packaged.rc === 0,
     manifests: found,

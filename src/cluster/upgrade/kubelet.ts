@@ -2,6 +2,7 @@
 import { type Dict, isDict, own, type Value } from '../../document/value.js';
 import { pythonRegex } from '../../template/regex.js';
 import { textAt, valueAt } from '../observe/documents.js';
+import { KUBELET_PATCH } from '../plan/kubeadm.js';
 import { merged } from '../plan/merge.js';
 import { mergePatch, withEdits } from './edits.js';
 import { type Flags, grouped, type Rejection } from './flags.js';
@@ -12,10 +13,13 @@ function isUnset(value: Value | undefined): boolean {
   return isDict(value) ? Object.values(value).every(isUnset) : ['', '0s', '0', 0].some((each) => each === value);
 }
 
-/** The cluster's config as the node's last patches left it, so that what they set does not pass for an edit. */
+/**
+ * The cluster's config as the node's last declared patches left it, so that what they set does not pass for an edit.
+ * What its join added is not given again, and so must.
+ */
 function patched(shared: Dict, actual: Dict, patches: ReadonlyMap<string, Value>): Dict {
   const layers = [...patches]
-    .filter(([file]) => file.startsWith('kubeletconfiguration'))
+    .filter(([file]) => file.startsWith('kubeletconfiguration') && file !== KUBELET_PATCH)
     .map(([, patch]): Dict => {
       if (isDict(patch)) return patch;
       const keys = [patch].flat().map((operation) => textAt(operation, 'path').split('/')[1] ?? '');

@@ -1,11 +1,10 @@
 import type { Value } from '../../document/value.js';
 import { HOST_PATHS } from '../host-paths.js';
-import { upgradeCommand } from '../plan/kubeadm.js';
+import { installsCni, upgradeCommand } from '../plan/kubeadm.js';
 import { isEmpty } from '../plan/merge.js';
 import { releaseOf } from '../plan/model.js';
 import { programsOf } from '../plan/programs.js';
 import { planUpgrade } from '../plan/upgrade.js';
-import { VERSIONS } from '../settings/binaries.js';
 import { isBefore } from '../version.js';
 import { keptAddons } from './addons.js';
 import { type Installation, type Member, STAGED, type Written } from './ask.js';
@@ -117,8 +116,7 @@ export function planKeeping(
       patches,
       deletions: deleting.flatMap(({ deletions }) => deletions),
       proxy_image: addons?.proxyImage ?? '',
-      // Another tool's plugins may be newer than the default, or a package's.
-      installs_cni: installation.unitIsOurs || settings.cni_plugins_version !== VERSIONS.cni_plugins_version.default,
+      installs_cni: installsCni(member),
     },
     refusals: [
       ...lost

@@ -2,6 +2,8 @@
 import { describe, expect, test } from 'vitest';
 import { readNode } from '../../../src/cluster/adopt/node.js';
 import { DISTRIBUTIONS } from '../../../src/cluster/distributions.js';
+import { HOST_PATHS } from '../../../src/cluster/host-paths.js';
+import { KUBELET_PATCH } from '../../../src/cluster/plan/kubeadm.js';
 import { clusterOf, edited, hostOf, planFor, recorded, SETTINGS } from '../situation.js';
 import { adoptRecorded } from './adopted.js';
 import { cluster, listed, stamps } from './machines.js';
@@ -11,6 +13,12 @@ test('a member that was tuned by hand has an empty plan', async () => {
   expect([findings, problems]).toEqual([[], []]);
   expect(Object.keys(newcomer.container_runtimes)).toEqual(['runsc']);
   expect(newcomer.registries).toContainEqual(expect.objectContaining({ password: expect.any(String) }));
+});
+
+test("a member with Kubespray's layout has an empty plan, and what only its kubelet has is named", async () => {
+  const { findings, problems, notes } = await adoptRecorded(edited('kubespray-cluster'), [edited('kubespray')]);
+  expect([findings, problems]).toEqual([[], []]);
+  expect(notes).toContainEqual(expect.stringContaining('maxPods'));
 });
 
 describe('a member whose files tsplay wrote', () => {
@@ -47,6 +55,16 @@ describe('a member whose files tsplay wrote', () => {
     const { findings, notes, newcomer } = await adoptRecorded(cluster([worker]), [written(vars)]);
     expect([findings, notes.filter((note) => note.includes('plan'))]).toEqual([[], []]);
     expect(Object.keys(newcomer)).toEqual(expect.arrayContaining(Object.keys(vars)));
+  });
+
+  test('passes on what its join added to its patches, and has an empty plan', async () => {
+    const recording = written({});
+    recording.answers.texts.out = listed({
+      [`${HOST_PATHS.kubeadm_patches}/${KUBELET_PATCH}`]: '{"maxPods":9}',
+      [`${HOST_PATHS.kubeadm_patches}/etcd100+strategic.json`]: '{"metadata":{"labels":{"a":"b"}}}',
+    });
+    const { findings, newcomer } = await adoptRecorded(cluster([worker]), [recording]);
+    expect([findings, newcomer.kubeadm_patches]).toMatchObject([[], [{ patch: { maxPods: 9 } }, { target: 'etcd' }]]);
   });
 
   test('keeps the labels that tsplay set, whatever they look like', async () => {
