@@ -1,6 +1,6 @@
 // Installs what the tests, the lab and the benchmarks need. It runs before any dependency is there, so it uses none.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -45,6 +45,14 @@ export function installFromCondaForge(name, spec, program) {
   const prefix = join(root, '.cache', name);
   if (existsSync(join(prefix, 'bin', program))) return true;
   return isInstalled('micromamba') && succeeds('micromamba', 'create', '-yq', '-p', prefix, '-c', 'conda-forge', spec);
+}
+
+/** Unpacks a Debian package in .cache/NAME. Installing it would start its service on this machine. */
+export function unpackPackage(name, program) {
+  const folder = join(root, '.cache', name);
+  if (existsSync(join(folder, program)) || !isInstalled('apt-get')) return;
+  mkdirSync(folder, { recursive: true });
+  succeeds('sh', '-c', 'cd "$0" && apt-get -qq download "$1" && dpkg-deb -x ./*.deb . && rm ./*.deb', folder, name);
 }
 
 /** The real Ansible, which the differential tests compare with: conda-forge's, or else Debian's. */

@@ -1,5 +1,11 @@
 // Sets a fresh machine up: node scripts/setup.js [tests]
-import { installAnsible, installDependencies, installFromCondaForge, installPackages } from './install.js';
+import {
+  installAnsible,
+  installDependencies,
+  installFromCondaForge,
+  installPackages,
+  unpackPackage,
+} from './install.js';
 
 const REQUIRED = {
   sshd: 'openssh-server',
@@ -12,6 +18,7 @@ const REQUIRED = {
   wget: 'wget',
   gpg: 'gnupg',
   perl: 'perl',
+  openssl: 'openssl',
 };
 // A test that needs one of these is shown as skipped without it.
 const OPTIONAL = {
@@ -36,4 +43,5 @@ if (process.argv[2] === 'tests') {
   installAnsible();
   installFromCondaForge('actionlint', 'actionlint', 'actionlint');
   installFromCondaForge('krb5', 'krb5', 'kinit');
+  unpackPackage('docker-registry', 'usr/bin/docker-registry');
 }

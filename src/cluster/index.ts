@@ -8,6 +8,7 @@ import { clusterDifferences, clusterSettings, nodePreflight } from './modules/pr
 import { removalBegin, removalContact, removalHosts, removalPlan } from './modules/removal.js';
 import { runtimeChanges } from './modules/runtime.js';
 import { clusterAsk, clusterStatus } from './modules/status.js';
+import { registryCheck } from './registry-check/module.js';
 import { defaultsLayer, earlyFacts } from './settings/defaults.js';
 import { TABLE } from './settings/table.js';
 import { upgradeCheck } from './upgrade/module.js';
@@ -16,7 +17,7 @@ export const clusterExtension = {
   modules: [
     ...[clusterAsk, clusterStatus, nodeObserve, clusterSettings, nodePreflight, clusterDifferences, upgradeCheck],
     ...[artifactsWanted, artifactsMissing, artifactsVerify, artifactsForSite],
-    ...[runtimeChanges, containerdWait, containerdVerify, containerdPull],
+    ...[runtimeChanges, registryCheck, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],
     ...etcdModules,
     ...adoptModules,

@@ -1,6 +1,14 @@
 # Only the installing of binaries depends on the version that was found.
 - import_tasks: inspect.yaml
 
+# In batches, so that a wrong password is not tried from every node at once, which may lock the account.
+- name: Prove the registries before their settings change
+  throttle: "{{ runtime_changes.batch }}"
+  any_errors_fatal: "{{ node_plan.readiness.stops_rollout }}"
+  block:
+    - name: Try the registries' new settings
+      registry_check: { changing: "{{ runtime_changes.paths }}" }
+
 - name: Bring containerd to the declared state
   throttle: "{{ runtime_changes.batch }}"
   any_errors_fatal: "{{ node_plan.readiness.stops_rollout }}"

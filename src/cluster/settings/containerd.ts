@@ -63,6 +63,13 @@ export const CONTAINERD = {
     effect: RESTARTS_CONTAINERD,
     observed: IN_FILES,
   }),
+  registry_check: setting({
+    shape: flag,
+    default: true,
+    description:
+      "Before a registry's settings change on a node, try its CA, client certificate and login from there. See [Proving a change](roles.md#proving-a-change).",
+    effect: STEERS,
+  }),
   registry_check_images: setting({
     shape: listOf(image, '["registry.example.test:5000/pause:3.10"]'),
     default: [],

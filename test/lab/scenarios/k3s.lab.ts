@@ -84,6 +84,16 @@ describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', 
     expect(run.stdout).not.toContain(CREDENTIALS.password);
   });
 
+  test('a wrong password stops the run before any service restarts', async () => {
+    const before = await lab.guest('node1').invocation(distribution);
+    const [strict, ...others] = declared.registries as object[];
+    const wrong = JSON.stringify({ registries: [{ ...strict, password: 'not-the-password' }, ...others] });
+    const run = await lab.tsplay(['playbooks/sync-registries.yaml', '-e', wrong]);
+    expect([run.code, run.changed]).toEqual([2, []]);
+    expect(run.problems).toContain('refuses the login');
+    expect(await lab.guest('node1').invocation(distribution)).toBe(before);
+  });
+
   test('settings that the service rejects are rolled back', async () => {
     const agent = lab.guest('node2');
     const before = await yaml('node2', 'config.yaml.d/50-tsplay.yaml');

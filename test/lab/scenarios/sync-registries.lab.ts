@@ -1,6 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { authority } from '../build/certificates.js';
 import { failedPull, getPod, runPod } from '../cluster.js';
 import { CREDENTIALS, Lab, REGISTRIES, VERSIONS } from '../lab.js';
 import {
@@ -47,6 +48,9 @@ describe('sync-registries', () => {
 
     expect(await starts()).toEqual(before.map((count) => count + 1));
     expect(await lab.guest('node1').sh('ctr --namespace k8s.io images list --quiet')).toContain('/busybox:3');
+    const proofs = run.tasks.filter(({ module }) => module === 'registry_check');
+    expect(proofs.map(({ result }) => (result as { proved: string[] }).proved.length)).toEqual([3, 3]);
+    expect(run.warnings).toEqual([]);
     expect(run.stdout).not.toContain(CREDENTIALS.password);
     expect(run.stdout).not.toContain('PRIVATE KEY');
     const secrets = `${CONFIG} ${CERTS}/${REGISTRIES.main}/tsplay-client.key`;
@@ -59,20 +63,43 @@ describe('sync-registries', () => {
   });
 
   test.each([
-    ['password', { password: 'not-the-password' }, /401 Unauthorized/],
-    ['CA', { ca_file: undefined }, /unknown authority/],
-  ])('a wrong %s is rolled back on the first member, which cannot pull', async (_, wrong, reason) => {
-    const files = await Promise.all(lab.guests.map(containerdFiles));
+    ['password', { password: 'not-the-password' }, /refuses the login of "lab"/],
+    ['CA', { ca_file: 'first' }, /the declared CA does not verify/],
+    ['client certificate', { client_cert_file: undefined, client_key_file: undefined }, /wants a client certificate/],
+  ])('a wrong %s stops the run before any member changes', async (_, wrong: Record<string, unknown>, reason) => {
+    const before = await Promise.all(lab.guests.map(hostState));
     const [main, ...others] = registries;
-    declare(lab, ['node2'], { vars: { registries: [{ ...main, ...wrong }, ...others], registry_check_images } });
+    const ca = wrong.ca_file ? { ca_file: join(await authority('first'), 'ca.crt') } : {};
+    declare(lab, ['node2'], { vars: { registries: [{ ...main, ...wrong, ...ca }, ...others] } });
 
     const run = await lab.tsplay([SYNC]);
 
     expect(run.code, run.problems).toBe(2);
     expect(run.problems).toMatch(reason);
-    expect(new Set(run.changed.map((task) => task.split(':')[0])).size).toBe(1);
-    expect(await Promise.all(lab.guests.map(containerdFiles))).toEqual(files);
+    expect(run.tasks.filter(({ module }) => module === 'registry_check')).toHaveLength(1);
+    expect(await Promise.all(lab.guests.map(hostState))).toEqual(before);
   });
+
+  test.each([
+    ['password', { password: 'not-the-password' }, /401 Unauthorized/],
+    ['CA', { ca_file: undefined }, /unknown authority/],
+  ])(
+    'without that check, a wrong %s is rolled back on the first member, which cannot pull',
+    async (_, wrong, reason) => {
+      const files = await Promise.all(lab.guests.map(containerdFiles));
+      const [main, ...others] = registries;
+      declare(lab, ['node2'], {
+        vars: { registries: [{ ...main, ...wrong }, ...others], registry_check_images, registry_check: false },
+      });
+
+      const run = await lab.tsplay([SYNC]);
+
+      expect(run.code, run.problems).toBe(2);
+      expect(run.problems).toMatch(reason);
+      expect(new Set(run.changed.map((task) => task.split(':')[0])).size).toBe(1);
+      expect(await Promise.all(lab.guests.map(containerdFiles))).toEqual(files);
+    },
+  );
 
   test('--check --diff shows what would change, hides both passwords and writes nothing', async () => {
     const changed = [{ ...registries[0], password: 'the-next-password' }];
@@ -128,6 +155,7 @@ describe('sync-registries', () => {
     const run = await lab.tsplay([SYNC]);
 
     expect(run.code, run.problems).toBe(2);
+    expect(run.warnings).toContainEqual(expect.stringMatching(/not proved .*added\.example\.test.*cannot be reached/));
     expect((await starts()).map((count, n) => count - (before[n] ?? 0)).sort()).toEqual([0, 2]);
     expect(await Promise.all(lab.guests.map(containerdFiles))).toEqual(files);
     expect(await Promise.all(lab.guests.map(servesCri))).toEqual([true, true]);

@@ -99,7 +99,7 @@ test('a node joins through a proxy, and the member gets new settings and keeps i
 
 test('a login that is replaced shows in no diff, and what leaves the inventory gives way to what was there', async () => {
   const registries = [...(lab.vars.registries as object[]), { ...third, password: 'the-next-password' }];
-  declare(lab, ['node2'], { vars: { registries, containerd_extra_config: 'oom_score = -10' } });
+  declare(lab, ['node2'], { vars: { registries, containerd_extra_config: 'oom_score = -10', registry_check: false } });
   const { stdout } = await lab.apply([ADD_NODE, '--limit', 'node1', '--diff']);
   expect(stdout).not.toMatch(new RegExp(`${THEIR_LOGIN}|${CREDENTIALS.password}|the-next-password`));
   expect(await member.sh('cat /proc/$(pidof containerd)/oom_score_adj')).toBe('-10');
