@@ -62,12 +62,18 @@ WantedBy=multi-user.target
 `,
 };
 
+/** The shim stays where it is, or containerd would lose the pods that run. */
+const SWITCH_OVER = `
+rm -r /etc/containerd/certs.d
+mv /usr/local/bin/containerd /usr/local/bin/ctr /usr/bin
+systemctl daemon-reload; systemctl restart containerd`;
+
 /** node1 with gVisor, a login, an inline mirror, an import and a unit of its own. It has tinyproxy too, not started. */
 export const tunedMember: Snapshot = {
   name: 'tuned',
   guests: ['node1'],
   from: existingCluster,
-  recipe: [FILES, WRAPPER],
+  recipe: [FILES, WRAPPER, SWITCH_OVER],
   async prepare(lab) {
     const node = lab.guest('node1');
     const server = serveArtifacts(lab, dirname(await unpackedPackages(['runsc', 'tinyproxy-bin'])));
@@ -77,9 +83,6 @@ export const tunedMember: Snapshot = {
     await node.write('/etc/ssl/third.pem', readFileSync(join(await authority('second'), 'ca.crt')));
     await node.write(GVISOR, WRAPPER, '755');
     for (const [path, text] of Object.entries(FILES)) await node.write(path, text);
-    await node.sh(`
-      rm -r /etc/containerd/certs.d
-      mv /usr/local/bin/containerd* /usr/local/bin/ctr /usr/bin
-      systemctl daemon-reload; systemctl restart containerd`);
+    await node.sh(SWITCH_OVER);
   },
 };
