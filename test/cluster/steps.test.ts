@@ -361,7 +361,7 @@ describe('k3s and k8e', () => {
   test.each([
     ['k3s', 'arm64', '1.34.3', 'k3s-io/k3s/releases/download/v1.34.3%2Bk3s1/k3s-arm64'],
     ['k3s', 'amd64', 'v1.34.3+k3s2', 'k3s-io/k3s/releases/download/v1.34.3%2Bk3s2/k3s'],
-    ['k8e', 'amd64', '1.34.3', 'xiaods/k8e/releases/download/v1.34.3%2Bk8e1/k8e'],
+    ['k8e', 'amd64', '1.35.5-20260811', 'xiaods/k8e/releases/download/v1.35.5-20260811%2Bk8e1/k8e'],
   ])('%s for %s in version %s is found at its release', (kubernetes_distribution, arch, kubernetes_version, path) => {
     const plan = planNewNode({ kubernetes_distribution, kubernetes_version }, onMachine(hostOf('blank-k3s'), { arch }));
     expect(plan.steps.artifacts.map(({ url }) => url)).toEqual([`https://github.com/${path}`]);

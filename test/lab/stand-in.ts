@@ -42,10 +42,15 @@ export const standInHosts: Snapshot = {
   },
 };
 
+/** As their tags are: k8e's have a date. */
+export function releaseOf(distribution: Embedded, version: string): string {
+  return distribution === 'k3s' ? `${version}+k3s1` : `${version}-20260811+k8e1`;
+}
+
 /** Fills an `artifact_dir` with the stand-in in both versions, and returns the variables that select it. */
 export function standInVars(lab: Lab, distribution: Embedded): Record<string, unknown> {
   for (const version of [VERSIONS.kubernetes, VERSIONS.olderKubernetes]) {
-    const release = `${version}+${distribution}1`;
+    const release = releaseOf(distribution, version);
     const script = readFileSync(guestFile('k3s-stand-in.sh'), 'utf8').replace('@VERSION@', release);
     lab.file(`artifacts/${distribution}/${release}/amd64/${distribution}`, script);
     lab.file(`artifacts/${distribution}/${release}/amd64/${distribution}.sha256`, sha256(script));

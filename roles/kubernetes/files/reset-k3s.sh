@@ -13,6 +13,15 @@ for unit in "$PROGRAM" "$PROGRAM-agent"; do
 done
 systemctl stop kubepods.slice 2>/dev/null || true
 
+# With its agent gone, what Cilium leaves in the kernel can cut the host off.
+for link in cilium_host cilium_net cilium_vxlan; do
+  [ ! -e /sys/class/net/$link ] || ip link delete $link
+done
+for tables in iptables ip6tables; do
+  rules=$($tables-save 2>/dev/null) || continue
+  case $rules in *CILIUM_*) printf '%s\n' "$rules" | grep -v CILIUM_ | $tables-restore ;; esac
+done
+
 # A volume that cannot be unmounted ends the script, before anything under it is deleted.
 findmnt --raw --noheadings --output TARGET | grep -E "^(/var/lib/kubelet|/run/$PROGRAM)/" | sort -r |
   while read -r target; do umount "$(printf %b "$target")"; done

@@ -6,6 +6,7 @@ import { hostOfUrl, type Route } from '../containerd/routes.js';
 import { tableAt, textsAt } from '../containerd/toml.js';
 import type { Containerd } from '../observe/containerd.js';
 import { textAt, valueAt } from '../observe/documents.js';
+import { k3sMirrorUrl } from '../plan/k3s-registries.js';
 import { withoutEmpty } from '../plan/merge.js';
 import { ANY_REGISTRY, DOCKER_HUB, type RegistryEntry, registryFaults, serverOf } from '../settings/registries.js';
 import { declarable, type Needs } from './needs.js';
@@ -177,6 +178,8 @@ export function k3sRegistries(document: Dict, files: Files): Needs {
     const plain_http = urls.at(-1) === `http://${name}`;
     entries.add(hostOf(name), { plain_http });
     entries.mirrors(hostOf(name), plain_http ? urls.slice(0, -1) : urls);
+    if (urls.some((url) => url.includes('://') && k3sMirrorUrl(url) !== url))
+      entries.cannotSay(hostOf(name), 'a mirror whose API is not under /v2');
     if (Object.keys(tableAt(mirror, 'rewrite')).length > 0) entries.cannotSay(hostOf(name), 'rewrite');
   }
   return entries.needs(false);

@@ -8,6 +8,7 @@ import type { Artifact } from '../artifact.js';
 import { DISTRIBUTIONS } from '../distributions.js';
 import { etcdArtifact } from '../etcd/release.js';
 import { artifactPath, siteArtifacts } from '../plan/artifacts.js';
+import { k8eUnpublished } from '../plan/k8e.js';
 import { checking } from '../settings/check.js';
 import { artifactRootOf } from '../settings/declared.js';
 import { fetchSettings, sourceSettings } from '../settings/groups.js';
@@ -115,6 +116,10 @@ export const artifactsForSite = defineModule({
   plan(_, { scope }) {
     const settings = readSettings(fetchSettings, scope);
     const distribution = DISTRIBUTIONS[settings.kubernetes_distribution];
+    const unpublished = settings.kubernetes_version.flatMap((version) =>
+      settings.architectures.flatMap((arch) => (distribution.name === 'k8e' && k8eUnpublished(version, arch)) || []),
+    );
+    if (unpublished.length > 0) throw new TaskFailure([...new Set(unpublished)].join('\n'));
     const sets = settings.kubernetes_version.flatMap((version) =>
       settings.architectures.map((arch) => ({
         label: `${version} for ${arch}`,

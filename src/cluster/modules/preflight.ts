@@ -1,5 +1,6 @@
 import { defineModule, TaskFailure } from '../../modules/module.js';
 import { askRoom, readRoom } from '../observe/machine.js';
+import { firewallWarnings } from '../plan/firewall.js';
 import { foldersThatFill, notSkipped, roomRefusals } from '../plan/refusals.js';
 import { checking } from '../settings/check.js';
 import { nodeSettings } from '../settings/groups.js';
@@ -23,7 +24,7 @@ export const clusterSettings = defineModule({
 export const nodePreflight = defineModule({
   name: 'node_preflight',
   description:
-    'Fails with every reason not to change the host. On a new node it also reads the open ports and the free disk space.',
+    'Fails with every reason not to change the host. On a new node it also reads the open ports, the firewall and the free disk space.',
   example: 'node_preflight: { reaches_api_server: true }',
   args: {
     reaches_api_server: {
@@ -40,6 +41,7 @@ export const nodePreflight = defineModule({
       const folders = foldersThatFill(situation);
       const room = readRoom(await askRoom(context, folders), folders);
       all.push(...notSkipped(situation, roomRefusals(situation, room, reaches_api_server)));
+      for (const warning of firewallWarnings(situation, room.firewalls)) context.warn(warning);
     }
     if (all.length > 0) throw new TaskFailure(bulleted('Nothing was changed. Fix this first:', all));
     return { result: {} };

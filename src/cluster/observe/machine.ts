@@ -2,6 +2,7 @@ import type { Dict } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
 import { type Answers, type Asker, ask, linesOf, parsed } from './answers.js';
 import { textAt, valueAt } from './documents.js';
+import { FIREWALL_QUESTIONS, type Firewall, readFirewalls } from './firewall.js';
 
 /** The hardware and the OS, as far as a node's plan depends on them. */
 export interface Machine {
@@ -9,6 +10,8 @@ export interface Machine {
   /** amd64, arm64, or what the kernel calls another. */
   readonly arch: string;
   readonly os: string;
+  /** Empty for a system that gives no number, such as Debian's testing. */
+  readonly osVersion: string;
   readonly osFamily: string;
   readonly kernel: string;
   readonly systemd: boolean;
@@ -65,6 +68,7 @@ export function readMachine(
     hostname: fact('nodename'),
     arch: archOf(fact('architecture')),
     os: fact('distribution'),
+    osVersion: /^\d.*/.exec(fact('distribution_version'))?.[0] ?? '',
     osFamily: fact('os_family'),
     kernel: fact('kernel'),
     systemd: fact('service_mgr') === 'systemd',
@@ -99,10 +103,14 @@ function networksIn(routes: string): string[] {
 export interface Room {
   readonly listening: readonly number[];
   readonly freeMegabytes: ReadonlyMap<string, number>;
+  readonly firewalls: readonly Firewall[];
 }
 
-export function askRoom(host: Asker, folders: readonly string[]): Promise<Answers<'sockets' | 'disks'>> {
+type RoomAnswers = Answers<'sockets' | 'disks'> & Partial<Answers<Firewall['name']>>;
+
+export function askRoom(host: Asker, folders: readonly string[]): Promise<RoomAnswers> {
   return ask(host, {
+    ...FIREWALL_QUESTIONS,
     sockets: sh`cat /proc/net/tcp && { [ ! -e /proc/net/tcp6 ] || cat /proc/net/tcp6; }`,
     disks: sh`(for folder in ${folders}; do
   until [ -e "$folder" ]; do folder=$(dirname -- "$folder"); done
@@ -111,12 +119,13 @@ done)`,
   });
 }
 
-export function readRoom(answers: Answers<'sockets' | 'disks'>, folders: readonly string[]): Room {
+export function readRoom(answers: RoomAnswers, folders: readonly string[]): Room {
   const sockets = linesOf(answers.sockets, 'the open ports');
   const free = linesOf(answers.disks, 'the free disk space').flatMap(
     (line) => / (\d+) +(?:\d+%|-) /.exec(line)?.[1] ?? [],
   );
   return {
+    firewalls: readFirewalls(answers),
     listening: parsed('the open ports', "the kernel's table", () =>
       sockets[0]?.includes('local_address')
         ? sockets

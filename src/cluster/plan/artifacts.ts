@@ -6,6 +6,7 @@ import type { Distribution } from '../distributions.js';
 import { valueAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore, versionOf } from '../version.js';
+import { k8eChecksums } from './k8e.js';
 import { withRevision } from './model.js';
 
 export function artifactPath(root: string, { name, version, arch, url }: Artifact): string {
@@ -44,7 +45,7 @@ export function releases({ github_url, kubernetes_download_url }: Sources, arch:
     k3s(distribution: Distribution, release: string): Artifact {
       const { name } = distribution;
       const [repository, checksums] =
-        name === 'k3s' ? ['k3s-io/k3s', `sha256sum-${arch}.txt`] : ['xiaods/k8e', 'SHA256SUMS'];
+        name === 'k3s' ? ['k3s-io/k3s', `sha256sum-${arch}.txt`] : ['xiaods/k8e', k8eChecksums(release, arch)];
       return onGitHub(
         name,
         withRevision(release, distribution),

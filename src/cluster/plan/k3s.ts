@@ -7,6 +7,8 @@ import type { Stamps } from '../observe/stamps.js';
 import { ANY_REGISTRY, PEM_KINDS, type Registry } from '../settings/registries.js';
 import { artifactPath, releases } from './artifacts.js';
 import { nodeAddresses } from './dual-stack.js';
+import { k3sMirrorUrl, withHubLogin } from './k3s-registries.js';
+import { k8eHasCilium } from './k8e.js';
 import { isEmpty, withoutEmpty } from './merge.js';
 import { mirrorsOf } from './mirrors.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
@@ -46,14 +48,17 @@ export function k3sEndpoint({ declared, cluster }: Situation): string {
 }
 
 /** The keys of a server's config.yaml that shape the cluster, by the setting that each comes from. */
-export function k3sClusterConfig({ declared: { settings }, distribution }: Situation) {
+export function k3sClusterConfig(situation: Situation) {
+  const { settings } = situation.declared;
+  const { name } = situation.distribution;
+  const hasNetwork = name !== 'k8e' || k8eHasCilium(releaseOf(situation));
   const endpoint = settings.control_plane_endpoint;
   return {
     pod_subnet: withoutEmpty({ 'cluster-cidr': settings.pod_subnet }),
     service_subnet: withoutEmpty({ 'service-cidr': settings.service_subnet }),
     dns_domain: withoutEmpty({ 'cluster-domain': settings.dns_domain }),
     control_plane_endpoint: withoutEmpty({ 'tls-san': endpoint && [splitEndpoint(endpoint).host.toLowerCase()] }),
-    pod_network: (settings.pod_network === 'none' && WITHOUT_NETWORK[distribution.name]) || {},
+    pod_network: (settings.pod_network === 'none' && hasNetwork && WITHOUT_NETWORK[name]) || {},
   };
 }
 
@@ -62,8 +67,9 @@ export function planK3s(
   found: Stamps,
 ): { plan: K3sPlan; runtime: Runtime; artifacts: Artifact[]; refusals: Refusal[] } {
   const { declared, cluster, host, membership, distribution } = situation;
-  const { settings, registries, isControlPlane } = declared;
+  const { settings, isControlPlane } = declared;
   const { name, config_dir, data_dir } = distribution;
+  const registries = withHubLogin(declared.registries, name, membership.node?.version || releaseOf(situation));
   const artifact = releases(settings, host.machine.arch).k3s(distribution, releaseOf(situation));
   const token_file = `${config_dir}/tsplay-token`;
   const pemPath = (registry: string, kind: string): string => `${config_dir}/tsplay-certs/${registry}-${kind}.pem`;
@@ -91,7 +97,7 @@ export function planK3s(
     ...entry,
     name: entry.host === ANY_REGISTRY ? '*' : entry.host,
     endpoints: [
-      ...mirrorsOf(entry, registries).map(({ url }) => url),
+      ...mirrorsOf(entry, registries).map(({ url }) => k3sMirrorUrl(url)),
       ...(entry.plain_http ? [`http://${entry.host}`] : []),
     ],
     tls_files: Object.fromEntries(pemsOf(entry).map((kind) => [TLS_KEYS[kind], pemPath(entry.host, kind)])),

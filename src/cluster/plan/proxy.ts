@@ -7,6 +7,19 @@ import type { Situation } from './model.js';
 
 const DEFAULT_SUBNETS = { kubeadm: ['10.244.0.0/16', '10.96.0.0/12'], k3s: ['10.42.0.0/16', '10.43.0.0/16'] };
 
+/** A value of the cluster's configuration, or else of the one that it is to be created with. */
+function configured({ declared, cluster }: Situation, ...keys: string[]): string {
+  return textAt(cluster?.configuration, ...keys) || textAt(declaredConfiguration(declared.settings), ...keys);
+}
+
+export function subnetsOf(situation: Situation): { pods: string[]; services: string[] } {
+  const [pods = '', services = ''] = DEFAULT_SUBNETS[situation.distribution.steps];
+  return {
+    pods: (configured(situation, 'networking', 'podSubnet') || pods).split(','),
+    services: (configured(situation, 'networking', 'serviceSubnet') || services).split(','),
+  };
+}
+
 export function declaredProxy({ node_http_proxy, node_https_proxy }: Settings): Record<string, string> {
   return {
     ...(node_http_proxy && { HTTP_PROXY: node_http_proxy }),
@@ -19,19 +32,18 @@ export function declaredProxy({ node_http_proxy, node_https_proxy }: Settings): 
  * join, and restart every member. It is the same before and after a cluster is created.
  */
 export function proxyVariables(situation: Situation, kept: readonly string[] = []): Record<string, string> {
-  const { declared, cluster, host, membership, distribution } = situation;
+  const { declared, host, membership } = situation;
   const { settings } = declared;
   const proxy = declaredProxy(settings);
   if (Object.keys(proxy).length === 0) return {};
-  const given = declaredConfiguration(settings);
-  const value = (...keys: string[]): string => textAt(cluster?.configuration, ...keys) || textAt(given, ...keys);
-  const [pods, services] = DEFAULT_SUBNETS[distribution.steps];
+  const value = (...keys: string[]): string => configured(situation, ...keys);
+  const { pods, services } = subnetsOf(situation);
   const { name, address } = membership;
   const direct = [
     ...['localhost', '127.0.0.1', '::1', name, address],
     ...host.machine.networks.filter((network) => address && overlap(network, `${address}/32`)),
     splitEndpoint(value('controlPlaneEndpoint')).host,
-    ...`${value('networking', 'podSubnet') || pods},${value('networking', 'serviceSubnet') || services}`.split(','),
+    ...[...pods, ...services],
     ...['.svc', `.${value('networking', 'dnsDomain') || 'cluster.local'}`],
     ...settings.node_no_proxy,
     ...kept,

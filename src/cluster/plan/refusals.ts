@@ -4,40 +4,27 @@ import { textAt, valueAt } from '../observe/documents.js';
 import type { Room } from '../observe/machine.js';
 import { isBefore } from '../version.js';
 import { nodeAddresses } from './dual-stack.js';
+import { k3sRefusals } from './k3s-refusals.js';
 import { declaredConfiguration, resetsOwnEtcd } from './kubeadm.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
 import { programRefusals } from './programs.js';
 import { hostsEntries, loopbackRefusals, planRelay } from './reach.js';
 import { versionSkew } from './skew.js';
+import { supportRefusals } from './supported.js';
 
 /** Every reason not to change this host, but for those that need it measured. */
 export function refusals(situation: Situation): Refusal[] {
   const { membership, cluster } = situation;
   return [
-    ...machineRefusals(situation),
+    ...supportRefusals(situation),
     ...clashRefusals(situation),
     ...(membership.member ? memberRefusals(situation) : newNodeRefusals(situation)),
     ...programRefusals(situation),
+    ...k3sRefusals(situation),
     ...(cluster ? [] : creationRefusals(situation)),
     ...refuseIf(
       !situation.declared.settings.cluster_must_exist && situation.declared.manifest && cluster?.podNetwork,
       'pod_network_manifest is set, but the cluster runs the built-in pod network, and tsplay does not replace one with another',
-    ),
-  ];
-}
-
-function machineRefusals({ host: { machine } }: Situation): Refusal[] {
-  return [
-    ...refuseIf(
-      !['Debian', 'RedHat'].includes(machine.osFamily),
-      `unsupported OS: ${machine.os} is of neither the Debian nor the RHEL family`,
-      'os',
-    ),
-    ...refuseIf(!machine.systemd, 'unsupported OS: the host does not run systemd'),
-    ...refuseIf(
-      !['amd64', 'arm64'].includes(machine.arch),
-      `unsupported architecture: ${machine.arch} is neither amd64 nor arm64`,
-      'architecture',
     ),
   ];
 }

@@ -102,10 +102,12 @@ export const NODE = {
 export const PREFLIGHT_CHECKS = [
   'os',
   'architecture',
+  'versions',
   'version_skew',
   'cgroups',
   'clock',
   'ports',
+  'firewall',
   'disk',
   'api_server',
   'flags',

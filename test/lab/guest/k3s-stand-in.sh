@@ -1,6 +1,7 @@
 #!/bin/bash
 # Stands in for k3s or k8e, whichever it is installed as. It runs no containers: it reads the config as they do,
 # leaves their files, and registers a Node with the lab's real API server. It is stricter about unknown settings.
+# As in their source, a server says that it is ready before its Node exists, and labels that Node later still.
 set -euo pipefail
 version=@VERSION@
 program=${0##*/}
@@ -38,8 +39,14 @@ check_token() {
   fi
 }
 
+label() {
+  sleep 10
+  api PATCH "/api/v1/nodes/$1" '{"metadata": {"labels":
+    {"node-role.kubernetes.io/control-plane": "true", "node-role.kubernetes.io/etcd": "true"}}}' >/dev/null
+}
+
 run() {
-  local flags=${1}_flags labels='' key name
+  local flags=${1}_flags key name
   for key in $(config | sed -n 's/^\([a-z-]*\)+\?:.*/\1/p'); do
     [[ " ${!flags} " = *" $key "* ]] || fatal "flag provided but not defined: $key"
   done
@@ -54,11 +61,13 @@ run() {
     install -m 600 $kit/admin.conf "$etc/$program.yaml"
     # Like a container's shim, the relay outlives the service. After a restart the old one still has the port.
     env -u NOTIFY_SOCKET systemd-socket-activate --listen 0.0.0.0:6443 /lib/systemd/systemd-socket-proxyd 10.0.2.100:6443 &
-    labels='"node-role.kubernetes.io/control-plane": "true"'
+    systemd-notify --ready --pid=$$
+    sleep 3
   fi
 
   name=$(setting node-name)
-  api POST /api/v1/nodes '{"metadata": {"name": "'"$name"'", "labels": {'"$labels"'}}}' &>/dev/null || true
+  api POST /api/v1/nodes '{"metadata": {"name": "'"$name"'"}}' &>/dev/null || true
+  [ "$1" != server ] || label "$name" &
   while true; do
     api PATCH "/api/v1/nodes/$name/status" '{"status": {
       "addresses": [{"type": "InternalIP", "address": "'"$(setting node-ip)"'"}],

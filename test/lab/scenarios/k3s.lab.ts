@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { nodeNames } from '../cluster.js';
 import { CREDENTIALS, Lab, REGISTRIES, VERSIONS } from '../lab.js';
 import { joinTokens } from '../nodes.js';
-import { CONFIG_DIRS, standInHosts, standInVars } from '../stand-in.js';
+import { CONFIG_DIRS, releaseOf, standInHosts, standInVars } from '../stand-in.js';
 
 describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', (distribution) => {
   const folder = CONFIG_DIRS[distribution];
@@ -24,7 +24,7 @@ describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', 
     lab = await Lab.start({ snapshot: standInHosts });
     declare({
       ...standInVars(lab, distribution),
-      kubernetes_version: VERSIONS.olderKubernetes,
+      kubernetes_version: releaseOf(distribution, VERSIONS.olderKubernetes),
       pod_subnet: '10.9.0.0/16',
     });
   });
@@ -115,18 +115,23 @@ describe.each(['k3s', 'k8e'] as const)('%s, against a stand-in for its binary', 
 
   test('upgrade-cluster takes the servers one at a time, then the agent, and keeps a cordon that it did not set', async () => {
     await lab.kubectl(['cordon', 'node3']);
-    declare({ kubernetes_version: VERSIONS.kubernetes });
+    declare({ kubernetes_version: releaseOf(distribution, VERSIONS.kubernetes) });
     const { tasks } = await lab.apply(['playbooks/upgrade-cluster.yaml']);
 
     const steps = tasks.filter(({ task, status }) => /^Note that the upgrade/.test(task) && status === 'changed');
     expect(steps.map(({ host }) => host)).toEqual(['node1', 'node1', 'node3', 'node3', 'node2', 'node2']);
     const state = 'jsonpath={range .items[*]}{.status.nodeInfo.kubeletVersion},{.spec.unschedulable} {end}';
-    const version = `v${VERSIONS.kubernetes}+${distribution}1`;
+    const version = `v${releaseOf(distribution, VERSIONS.kubernetes)}`;
     expect(await lab.kubectl(['get', 'nodes', '-o', state])).toBe(`${version}, ${version}, ${version},true`);
   });
 
   test('remove-node takes out a server and an agent, and add-node brings them back', async () => {
+    const agent = lab.guest('node2');
+    await agent.sh(`ip link add cilium_host type veth peer name cilium_net
+      iptables -N CILIUM_INPUT; iptables -A INPUT -j CILIUM_INPUT; iptables -A INPUT -s 192.0.2.9 -j DROP`);
     await lab.apply(['playbooks/remove-node.yaml', '-e', 'remove_nodes=node2,node3']);
+    expect(await agent.sh('ip link; iptables-save')).not.toMatch(/cilium/i);
+    expect(await agent.sh('iptables-save')).toContain('192.0.2.9');
     expect(await nodeNames(lab)).toEqual(['node1']);
     expect((await lab.guest('node3').attempt(`systemctl is-active ${distribution}`)).code).not.toBe(0);
     expect(await lab.guest('node2').exists(`${folder}/tsplay-token`)).toBe(false);
