@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { type Diagnostic, InputError } from '../document/diagnostic.js';
 import { EXIT } from '../run/options.js';
 import * as adopt from './adopt.js';
+import * as cluster from './cluster.js';
 import * as completion from './completion.js';
 import { printDiagnostics } from './diagnostics.js';
 import * as graph from './graph.js';
@@ -20,7 +21,7 @@ export function createProgram(version: string): Command {
     .version(version, '--version')
     .showSuggestionAfterError()
     .addHelpText('after', '\nStart with:\n  tsplay init\n  tsplay run playbooks/add-node.yaml');
-  for (const command of [run, lint, graph, init, adopt, inventory, vars, vault, schema, completion])
+  for (const command of [run, cluster, lint, graph, init, adopt, inventory, vars, vault, schema, completion])
     command.register(program);
   return program;
 }

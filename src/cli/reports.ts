@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { shortPath } from '../document/print.js';
 import type { Prepared } from '../load/prepare.js';
+import { answerReport } from '../report/answer.js';
 import { jsonReport } from '../report/json.js';
 import type { RetryCommand } from '../report/recap.js';
 import { TextReport } from '../report/text.js';
@@ -16,6 +17,8 @@ export interface ReportOptions {
   readonly report?: string;
   readonly verbose?: number;
   readonly failOnChange?: boolean;
+  /** Prints the playbook's answer in place of the log, unless that is verbose. */
+  readonly answerOnly?: boolean;
   /** For a command that is a front to a playbook: the words that run it again. It is never retried on some hosts only. */
   readonly again?: () => readonly string[];
 }
@@ -71,7 +74,7 @@ export async function openReports(
           { junit: options.junit, html: options.report, summary },
           { playbook: shortPath(options.playbook), failOnChange: options.failOnChange ?? false, command },
         );
-  const screen = options.output === 'json' ? jsonScreen(options.prompt) : textScreen(options, command);
+  const screen = screenFor(options, command);
   return {
     ...screen,
     onEvent(event) {
@@ -91,8 +94,12 @@ function write(text: string): void {
   process.stdout.write(text);
 }
 
-function jsonScreen(prompt: Prompt | undefined): Screen {
-  return { onEvent: jsonReport(write), prompt, close: () => undefined };
+function screenFor(options: ReportOptions & { readonly prompt?: Prompt }, retry: RetryCommand): Screen {
+  const json = options.output === 'json';
+  const plain = (onEvent: Screen['onEvent']): Screen => ({ onEvent, prompt: options.prompt, close: () => undefined });
+  if (options.answerOnly && (json || !options.verbose))
+    return plain(answerReport({ json, write, writeAside: (text) => void process.stderr.write(text) }));
+  return json ? plain(jsonReport(write)) : textScreen(options, retry);
 }
 
 function textScreen({ prompt, verbose }: ReportOptions & { readonly prompt?: Prompt }, retry: RetryCommand): Screen {

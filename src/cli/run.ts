@@ -29,33 +29,41 @@ export function register(program: Command): void {
     .command('run')
     .description('run a playbook')
     .argument('<playbook>', 'your own file, or a bundled one such as playbooks/add-node.yaml');
-  addInputOptions(command)
-    .option('-l, --limit <pattern>', 'only these hosts; may be repeated', (value, earlier?: string) =>
-      earlier ? `${earlier},${value}` : value,
-    )
-    .option('--shard <I/N>', 'only part I of the hosts, split N ways', parseShard)
+  addFleetOptions(addInputOptions(command))
     .option('-t, --tags <tags>', 'only tasks with one of these tags', commaList)
     .option('--skip-tags <tags>', 'no tasks with one of these tags', commaList)
     .option('--start-at-task <name>', 'pass over the tasks before this one')
-    .option('-f, --forks <count>', `how many hosts work at a time (default: ${DEFAULT_FORKS})`, wholeNumber(1))
     .option('-C, --check', 'change nothing, and say what would change')
     .option('-D, --diff', 'show how files change')
     .option('--fail-on-change', 'exit 3 if anything changed, or would')
     .option('--force-handlers', 'run notified handlers even on a host that has failed')
     .option('--flush-cache', 'forget the facts that earlier runs have cached')
-    .option('--drop-owed <handler>', 'forget that hosts are owed this handler; may be repeated', repeatable)
-    .option(
-      '--lock-timeout <seconds>',
-      `how long to wait for another run's lock (default: ${DEFAULT_LOCK_TIMEOUT})`,
-      wholeNumber(0),
-    )
     .option('--no-look-ahead', "send each task's probe only when the task is reached");
-  addLoginOptions(command)
+  addLoginOptions(addLockOptions(command))
     .option('--list-hosts', "list each play's hosts, and run nothing")
     .option('--list-tasks', "list each play's tasks, and run nothing")
     .option('--syntax-check', 'check the playbook, and run nothing')
     .option('-v, --verbose', "show each task's result", (_value, level?: number) => (level ?? 0) + 1);
   addReportOptions(command).action((playbook: string, options: Options) => runPlaybook(playbook, options));
+}
+
+export function addFleetOptions(command: Command): Command {
+  return command
+    .option('-l, --limit <pattern>', 'only these hosts; may be repeated', (value, earlier?: string) =>
+      earlier ? `${earlier},${value}` : value,
+    )
+    .option('--shard <I/N>', 'only part I of the hosts, split N ways', parseShard)
+    .option('-f, --forks <count>', `how many hosts work at a time (default: ${DEFAULT_FORKS})`, wholeNumber(1));
+}
+
+export function addLockOptions(command: Command): Command {
+  return command
+    .option('--drop-owed <handler>', 'forget that hosts are owed this handler; may be repeated', repeatable)
+    .option(
+      '--lock-timeout <seconds>',
+      `how long to wait for another run's lock (default: ${DEFAULT_LOCK_TIMEOUT})`,
+      wholeNumber(0),
+    );
 }
 
 export function addLoginOptions(command: Command): Command {
@@ -99,7 +107,7 @@ export async function runPlaybook(playbook: string, options: Options): Promise<v
       throw inputError(`${flag} needs a terminal to ask on`, undefined, `Set ${variable} instead, in a vault.`);
     return prompt(question, { secret: true });
   };
-  if (options.output !== 'json') {
+  if (options.output !== 'json' && !options.answerOnly) {
     const line = describeDialect(prepared, options.templating);
     process.stderr.write(`${prepared.resolver.loader.secrets.mask(line)}\n`);
   }

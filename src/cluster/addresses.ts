@@ -29,6 +29,15 @@ export function isSubnet(text: string): boolean {
   return isAddress(text.split('/')[0] ?? '') && ipaddr().isValidCIDR(text);
 }
 
+/** The address so many after a subnet's first. */
+export function nthAddress(subnet: string, offset: number): string {
+  const kind = subnet.includes(':') ? ipaddr().IPv6 : ipaddr().IPv4;
+  const bytes = kind.networkAddressFromCIDR(subnet).toByteArray();
+  return ipaddr()
+    .fromByteArray(bytes.with(-1, (bytes.at(-1) ?? 0) + offset))
+    .toString();
+}
+
 export function overlap(one: string, other: string): boolean {
   const [[a, aBits], [b, bBits]] = [ipaddr().parseCIDR(one), ipaddr().parseCIDR(other)];
   return a.kind() === b.kind() && a.match(b, Math.min(aBits, bBits));

@@ -6,6 +6,10 @@ export const HOST_PATHS = {
   upgrade_marker: '/var/lib/tsplay/upgrading',
   containerd_rollback: '/var/lib/tsplay/containerd-rollback',
   k3s_rollback: '/var/lib/tsplay/k3s-rollback',
+  /** What tsplay has set on the host, and what was there before. */
+  applied: '/var/lib/tsplay/applied.json',
+  /** The files that "tsplay apply" is replacing. Its list `paths` is there from the first change until the host is healthy. */
+  apply_rollback: '/var/lib/tsplay/apply-rollback',
   kubeadm_patches: '/var/lib/tsplay/kubeadm-patches',
   /** What an upgrade has brought and not yet installed. Not in /var, which may forbid running programs. */
   staged: '/usr/local/lib/tsplay-staged',
@@ -25,7 +29,17 @@ export const CONTAINERD_UNIT = '/etc/systemd/system/containerd.service';
 export const CONTAINERD_DROP_IN = `${CONTAINERD_UNIT}.d/zz-tsplay.conf`;
 export const CERTS_DIR = '/etc/containerd/certs.d';
 export const DROP_IN_DIR = '/etc/containerd/conf.d';
-export const ETCD_MANIFEST = '/etc/kubernetes/manifests/etcd.yaml';
+export const MANIFESTS = '/etc/kubernetes/manifests';
+export const ETCD_MANIFEST = `${MANIFESTS}/etcd.yaml`;
+/** The files that tsplay gives the API server. */
+export const API_FILES = '/etc/kubernetes/tsplay';
+export const OS_FILES = {
+  sysctls: '/etc/sysctl.d/99-tsplay.conf',
+  modules: '/etc/modules-load.d/tsplay.conf',
+} as const;
+
+/** In kube-system: the cluster's own record of what tsplay has set. */
+export const APPLIED_MAP = 'tsplay-applied';
 
 /** How the first line of a file starts if tsplay wrote it. */
 export const WRITTEN_BY_TSPLAY = '# Written by tsplay';

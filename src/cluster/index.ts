@@ -3,11 +3,16 @@ import { etcdModules } from './etcd/index.js';
 import { artifactsForSite, artifactsMissing, artifactsVerify, artifactsWanted } from './modules/artifacts.js';
 import { containerdPull, containerdVerify, containerdWait } from './modules/containerd.js';
 import { nodeDrain } from './modules/drain.js';
+import { clusterHealth, hostHealth } from './modules/health.js';
 import { nodeObserve } from './modules/observe.js';
-import { clusterDifferences, clusterSettings, nodePreflight } from './modules/preflight.js';
+import { applyConfirm, clusterDifferences, planCluster, planNode } from './modules/plan.js';
+import { clusterSettings, nodePreflight } from './modules/preflight.js';
 import { removalBegin, removalContact, removalHosts, removalPlan } from './modules/removal.js';
 import { runtimeChanges } from './modules/runtime.js';
+import { clusterShare, proxyUse } from './modules/shared.js';
 import { clusterAsk, clusterStatus } from './modules/status.js';
+import { controlPlaneSpare, nodeChanges } from './modules/turn.js';
+import { componentProcess, componentWait, kubeletWait, nodeWait } from './modules/waits.js';
 import { registryCheck } from './registry-check/module.js';
 import { defaultsLayer, earlyFacts } from './settings/defaults.js';
 import { TABLE } from './settings/table.js';
@@ -19,6 +24,8 @@ export const clusterExtension = {
     ...[artifactsWanted, artifactsMissing, artifactsVerify, artifactsForSite],
     ...[runtimeChanges, registryCheck, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],
+    ...[planNode, planCluster, applyConfirm, nodeChanges, controlPlaneSpare, clusterShare, proxyUse],
+    ...[componentProcess, componentWait, kubeletWait, nodeWait, hostHealth, clusterHealth],
     ...etcdModules,
     ...adoptModules,
   ],

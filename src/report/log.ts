@@ -46,7 +46,7 @@ export class Log {
   paragraph(lines: readonly string[]): void {
     this.announce();
     if (this.started) this.add('');
-    for (const line of lines) this.add(oneLine(line));
+    for (const line of lines) this.add(printable(line.replaceAll('\n', ' ')));
   }
 
   entry(word: Tone, title: string, hosts: readonly string[], aside: string = ''): void {

@@ -1,11 +1,10 @@
 import { oneLine } from '../document/safe-text.js';
+import { counted } from '../document/words.js';
 import type { Counts, RecapEvent, Status, TaskEvent, TaskIdentity } from '../run/events.js';
 
-export const STATUSES: readonly Status[] = ['ok', 'changed', 'skipped', 'failed', 'unreachable'];
+export { counted, type Group, groupBy, hostList } from '../document/words.js';
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
+export const STATUSES: readonly Status[] = ['ok', 'changed', 'skipped', 'failed', 'unreachable'];
 
 export function duration(ms: number): string {
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)}s`;
@@ -17,30 +16,6 @@ export function duration(ms: number): string {
 
 export function taskTitle({ role, task }: Pick<TaskIdentity, 'role' | 'task'>): string {
   return oneLine(role === null ? task : `${role}: ${task}`);
-}
-
-/** Every host by name, with numbered runs written as in an inventory: `node[01:40]`. */
-export function hostList(hosts: readonly string[]): string {
-  const parts = hosts.map((name) => {
-    const [, head = name, digits = '', tail = ''] = /^(.*?)(\d{1,9})(\D*)$/s.exec(name) ?? [];
-    return { name, head, digits, tail };
-  });
-  const compare = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
-  parts.sort((a, b) => compare(a.head, b.head) || compare(a.tail, b.tail) || Number(a.digits) - Number(b.digits));
-  const runs: (typeof parts)[] = [];
-  for (const part of parts) {
-    const run = runs.at(-1);
-    const first = run?.[0];
-    const next = first?.digits && String(Number(first.digits) + (run?.length ?? 0)).padStart(first.digits.length, '0');
-    if (run && first && part.name === first.head + next + first.tail) run.push(part);
-    else runs.push([part]);
-  }
-  const spell = (run: typeof parts): string[] => {
-    const [first] = run;
-    if (!first || run.length < 4) return run.map(({ name }) => name);
-    return [`${first.head}[${first.digits}:${run.at(-1)?.digits}]${first.tail}`];
-  };
-  return oneLine(runs.flatMap(spell).join(', '));
 }
 
 /** What a task's outcome is called. A failure that the playbook allows for has a word of its own. */
@@ -70,19 +45,6 @@ export function conclusion(recap: RecapEvent): string {
   const calm = recap.check ? 'nothing would change' : 'nothing changed';
   const how = recap.interrupted ? 'Interrupted after' : `${recap.check ? 'Checked' : 'Ran'} in`;
   return `${how} ${duration(recap.durationMs)} on ${counted(all, 'host')}: ${parts.join(', ') || calm}.`;
-}
-
-export type Group<T> = [T, ...T[]];
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | number): Group<T>[] {
-  const groups = new Map<string | number, Group<T>>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 /** Text without its host's name or any IPv4 address, so that hosts that say the same of themselves compare equal. */

@@ -69,9 +69,7 @@ test('it asks the cluster once and each node once, only reads, and the next step
   ]);
   expect(statSync(join(cwd, 'prod/group_vars/all/secrets.yaml')).mode & 0o777).toBe(0o600);
   expect(stdout + stderr + read(cwd, 'r.html')).not.toContain('7 }} secret');
-  expect(nextIn(stdout).join(' ')).toBe(
-    'tsplay run playbooks/add-node.yaml -i prod/inventory.yaml --check --fail-on-change',
-  );
+  expect(nextIn(stdout).join(' ')).toBe('tsplay plan -i prod/inventory.yaml');
   await expectEmptyPlan(cwd, nextIn(stdout));
 });
 

@@ -10,6 +10,7 @@ export const createdClusterVars = {
   kubernetes_version: VERSIONS.olderKubernetes,
   control_plane_endpoint: `${addressOf('node1')}:6443`,
   pod_subnet: '10.200.0.0/16',
+  audit_policy: { rules: [{ level: 'Metadata', resources: [{ group: '', resources: ['secrets'] }] }] },
 };
 
 const KUBEADM = ['src/cluster/plan/kubeadm.ts', 'roles/kubernetes/tasks/kubeadm/init.yaml'];

@@ -3,9 +3,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DISTRIBUTIONS, type Distribution } from '../../src/cluster/distributions.js';
 import { HOST_PATHS } from '../../src/cluster/host-paths.js';
-import { gatherFacts } from '../../src/cluster/modules/observe.js';
+import { observeHost } from '../../src/cluster/modules/observe.js';
 import { askCluster, readCluster } from '../../src/cluster/observe/cluster.js';
-import { askHost } from '../../src/cluster/observe/host.js';
 import { askRoom } from '../../src/cluster/observe/machine.js';
 import { askStackedEtcd, etcdClient } from '../../src/cluster/observe/stacked-etcd.js';
 import { examine } from '../../src/cluster/upgrade/examine.js';
@@ -27,6 +26,18 @@ const FACTS =
   /^ansible_(nodename|architecture|distribution|os_family|kernel|service_mgr|all_ipv._addresses|default_ipv.|date_time|swaptotal_mb)$/;
 const { kubeadm, k3s } = DISTRIBUTIONS;
 
+/** Something of each kind that is asked only when it is declared. */
+const WANTED = {
+  sysctls: ['vm.swappiness', 'net.ipv4.tcp_rmem', 'no.such.key'],
+  modules: ['overlay', 'dummy'],
+  packages: ['tar', 'awk', 'hello'],
+  hostNames: ['localhost'],
+  cni: true,
+  proxy: true,
+  certificatesDir: '/etc/kubernetes/pki',
+  apiPort: 6443,
+};
+
 function save(name: string, value: unknown): void {
   mkdirSync(FOLDER, { recursive: true });
   writeFileSync(join(FOLDER, `${name}.json`), `${JSON.stringify(value, undefined, 2)}\n`);
@@ -43,7 +54,7 @@ function contextOf(guest: Guest, seen: string[] = []): Context {
 
 async function recordHost(name: string, guest: Guest, distribution: Distribution = kubeadm): Promise<void> {
   const context = contextOf(guest);
-  const found = await askHost(context, distribution, () => gatherFacts(context));
+  const found = await observeHost(context, distribution, null, WANTED);
   save(name, { ...found, facts: Object.fromEntries(Object.entries(found.facts).filter(([key]) => FACTS.test(key))) });
 }
 

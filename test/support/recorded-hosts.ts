@@ -55,7 +55,7 @@ function factOf(question: string, name: string, address: string): string {
   const facts: [string, string][] = [
     [
       "grep -as '' /dev/null",
-      '/etc/os-release:ID=debian\n/etc/os-release:VERSION_ID="12"\n/proc/1/comm:systemd\n/sys/class/net/eth0/mtu:1500\n',
+      '/etc/os-release:ID=debian\n/etc/os-release:VERSION_ID="12"\n/proc/1/comm:systemd\n/proc/meminfo:SwapTotal: 0 kB\n/sys/class/net/eth0/mtu:1500\n',
     ],
     ['is-enabled', 'enabled\n'],
     ['systemctl', 'LoadState=loaded\nActiveState=active\nUnitFileState=enabled\nNeedDaemonReload=no\n'],

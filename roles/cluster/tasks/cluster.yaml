@@ -1,13 +1,9 @@
-- name: Ask the first control-plane host that answers
-  cluster_ask: { host: "{{ item }}" }
-  loop: "{{ cluster_hosts_to_ask }}"
-  loop_control:
-    break_when: cluster_answers.found | default(false)
-  delegate_to: "{{ item }}"
-  run_once: true
-  register: cluster_answers
-  ignore_unreachable: true
-  failed_when: false
+- import_tasks: ask.yaml
+
+- name: Bring back a control plane that an earlier apply left down
+  include_role: { name: reconfigure, tasks_from: recover }
+  when: cluster_recovers | default(false) and not ansible_check_mode and not (cluster_answers.results | map(attribute='found', default=false) | select | list)
+  skip_reason: the cluster answers, or this playbook is not apply
 
 - name: Record the status of the cluster
   cluster_status: { results: "{{ cluster_answers.results }}" }

@@ -27,3 +27,4 @@ findmnt --raw --noheadings --output TARGET | grep -E "^(/var/lib/kubelet|/run/$P
   while read -r target; do umount "$(printf %b "$target")"; done
 rm -rf "$DATA_DIR/agent" "$DATA_DIR/server" "/run/$PROGRAM" /var/lib/kubelet/* /etc/rancher/node
 rm -f "$CONFIG_DIR/config.yaml" "$CONFIG_DIR/$PROGRAM.yaml" "$CONFIG_DIR/tsplay-token"
+rm -rf /var/lib/tsplay/applied.json /var/lib/tsplay/apply-rollback

@@ -6,6 +6,7 @@ command -v kubeadm >/dev/null || exit 0
 # The member has already left etcd, and with no manifest that phase would empty /var/lib/etcd, whoever keeps data there.
 kubeadm reset --force --skip-phases=remove-etcd-member --cri-socket=unix:///run/containerd/containerd.sock --cert-dir="$CERT_DIR"
 rm -f "$CA"
+rm -rf /etc/kubernetes/tsplay /var/lib/tsplay/applied.json /var/lib/tsplay/apply-rollback
 systemctl disable --quiet kubelet || true
 [ -z "$ETCD_DIR" ] || rm -rf "$ETCD_DIR/member"
 

@@ -1,4 +1,4 @@
-# Each distribution has a folder here with the same operations: install, configure, init, join, upgrade, leave_etcd and reset.
+# Each distribution has a folder here with the same operations: install, configure, init, join, restart, upgrade, leave_etcd and reset.
 - name: Say which binaries would be installed
   debug:
     msg: Kubernetes {{ node_plan.release }} would be installed

@@ -26,18 +26,8 @@
   skip_reason: pod_network_manifest is not set
   run_once: true
   delegate_to: "{{ cluster_delegate }}"
-  vars:
-    pod_network_text: '{{ lookup "file" node_plan.pod_network.manifest }}'
-    pod_network_options: [--server-side, --force-conflicts, --field-manager=tsplay, --filename=-]
   block:
-    - name: Compare the manifest with the cluster
-      command:
-        argv: '{{ flatten (list cluster_kubectl "diff" pod_network_options) }}'
-        stdin: "{{ pod_network_text }}"
-      register: pod_network_difference
-      check_mode: false
-      changed_when: ansible_check_mode and pod_network_difference.rc != 0
-      failed_when: false
+    - import_tasks: compare.yaml
 
     # A manifest that brings its own resource types needs a second pass.
     - name: Apply the manifest

@@ -213,16 +213,7 @@ const adoptWrite = defineModule({
     const files = plain.map((file) => (file.secret && sealed ? { ...file, text: sealed } : file));
     for (const note of draft.notes) context.warn(remarkText(note));
     const flags = [...adoption.asked, ...(sealed && secrets.length > 0 ? vault_flags : [])];
-    const next = [
-      'tsplay',
-      'run',
-      'playbooks/add-node.yaml',
-      '-i',
-      join(folder, INVENTORY),
-      '--check',
-      '--fail-on-change',
-      ...flags,
-    ];
+    const next = ['tsplay', 'plan', '-i', join(folder, INVENTORY), ...flags];
     const kept =
       secrets.length > 0
         ? ` The secrets are in ${join(folder, SECRETS)}, ${sealed ? 'a vault' : 'which only you can read'}.`

@@ -66,8 +66,11 @@ export function settled(plan: (vars: Dict) => Rehearsed, needed: Dict, less: Dic
   const first = plan(needed);
   const found = findingsIn(first);
   if (found.length === 0) return { own: {}, left: [] };
-  const differing = first.differences.filter(({ of, setting }) => of === 'node' && setting in needed);
-  const own = { ...Object.fromEntries(differing.map(({ setting }) => [setting, emptyLike(needed[setting])])), ...less };
+  const differing = first.differences.filter(({ of, setting }) => of === 'node' && setting && setting in needed);
+  const own = {
+    ...Object.fromEntries(differing.map(({ setting }) => [setting, emptyLike(needed[setting ?? ''])])),
+    ...less,
+  };
   const left = findingsIn(plan({ ...needed, ...own }));
   return left.length < found.length ? { own, left } : { own: {}, left: found };
 }
@@ -78,7 +81,7 @@ function findingsIn({ differences, refusals, warnings, changes }: Rehearsed): st
     ...refusals,
     ...warnings.cluster,
     ...warnings.node,
-    ...new Set(differences.map(({ setting }) => `${setting} differs`)),
+    ...new Set(differences.map(({ setting, key }) => `${setting ?? key} differs`)),
     ...paths.map((path) => `a run changes ${path}`),
     ...(needed && paths.length === 0
       ? ['a run restarts the container runtime, which does not run with its files']

@@ -1,6 +1,7 @@
 import type { Module } from '../../modules/authoring.js';
 import { etcdCa } from './modules/ca.js';
 import { etcdDeclare } from './modules/declare.js';
+import { etcdCompared, etcdDifferences } from './modules/differences.js';
 import { etcdMember } from './modules/member.js';
 import { etcdLastGood, etcdMembers, etcdProcess } from './modules/observe.js';
 import { etcdPlan } from './modules/plan.js';
@@ -16,6 +17,8 @@ export const etcdModules: readonly Module[] = [
   etcdCa,
   etcdDeclare,
   etcdPlan,
+  etcdCompared,
+  etcdDifferences,
   etcdMember,
   etcdWait,
   etcdSnapshot,

@@ -4,6 +4,9 @@ import type { Distribution } from '../distributions.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { Credentials } from '../observe/credentials.js';
 import type { Observed } from '../plan/model.js';
+import type { Row } from '../reconfigure/rows.js';
+import type { Planned } from '../reconfigure/shared.js';
+import type { HostStatus } from '../status/host.js';
 
 /** What the modules of one run have observed so far. */
 export class Findings {
@@ -14,6 +17,12 @@ export class Findings {
   readonly credentials = new Map<string, Credentials>();
   /** The files that each host needs, by their path on the controller. */
   readonly artifacts = new Map<string, ReadonlyMap<string, Artifact>>();
+  /** Each host's plan as it was last reported, and its differences. A member of etcd has null until it is read. */
+  readonly plans = new Map<string, Planned>();
+  readonly rows = new Map<string, readonly Row[]>();
+  readonly etcdRows = new Map<string, readonly Row[] | null>();
+  /** What each host said of its health, or why that could not be read. */
+  readonly statuses = new Map<string, HostStatus | string>();
   private readonly hosts = new Map<string, Observed>();
   private indexes?: Record<'name' | 'address', Map<string, string[]>>;
   /** Goes up with each host that is observed. */

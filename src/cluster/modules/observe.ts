@@ -1,19 +1,26 @@
+import { isDeepStrictEqual } from 'node:util';
+import { unlessFaulty } from '../../document/diagnostic.js';
 import { type Dict, isDict } from '../../document/value.js';
 import { checkArguments } from '../../modules/arguments.js';
 import { type Context, defineModule, TaskFailure } from '../../modules/module.js';
 import { setup } from '../../modules/system/setup.js';
+import type { Scope } from '../../template/template.js';
 import { Derived } from '../../vars/deferred.js';
 import type { Layer } from '../../vars/layer.js';
 import { valueLayer } from '../../vars/resolve.js';
 import { secretsIn } from '../containerd/secrets.js';
-import { askHost, readHost } from '../observe/host.js';
+import type { Distribution } from '../distributions.js';
+import { type Cluster, certificatesDir } from '../observe/cluster.js';
+import { askHost, type HostAnswers, readHost } from '../observe/host.js';
 import { resolvesQuestion } from '../observe/names.js';
+import { runningQuestions, type Wanted } from '../observe/running.js';
 import { membership } from '../plan/membership.js';
 import type { Observed } from '../plan/model.js';
 import { checking } from '../settings/check.js';
-import { identitySettings } from '../settings/groups.js';
+import { namesCniVersion } from '../settings/declared.js';
+import { identitySettings, nodeSettings, type Settings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
-import { readSettings } from '../settings/read.js';
+import { readSettings, readSome } from '../settings/read.js';
 import { planIn } from './current-plan.js';
 import { type Findings, findingsOf, hostOf, statusOf } from './findings.js';
 
@@ -24,6 +31,34 @@ export async function gatherFacts(context: Context): Promise<Dict> {
     context,
   );
   return isDict(result.ansible_facts) ? result.ansible_facts : {};
+}
+
+/** What to ask besides the usual. A setting that cannot be read yet asks for nothing, and is judged later. */
+export function wantedIn(scope: Scope, cluster: Cluster | null): Wanted {
+  const read = <K extends keyof Settings>(name: K): Settings[K] | undefined =>
+    unlessFaulty(() => (readSome(nodeSettings, [name], scope) as Settings)[name]);
+  return {
+    sysctls: Object.keys(read('configure_os_extra_sysctls') ?? {}),
+    modules: read('configure_os_extra_modules') ?? [],
+    packages: read('configure_os_extra_packages') ?? [],
+    hostNames: Object.keys(read('hosts_entries') ?? {}).flatMap((names) => names.split(/ +/)),
+    cni: namesCniVersion(scope),
+    proxy: Object.keys({ ...read('kube_proxy_configuration'), ...cluster?.applied.proxy }).length > 0,
+    certificatesDir: cluster ? certificatesDir(cluster) : '/etc/kubernetes/pki',
+    apiPort: cluster?.apiPort ?? 6443,
+  };
+}
+
+export function observeHost(
+  context: Context,
+  distribution: Distribution,
+  cluster: Cluster | null,
+  wanted: Wanted,
+): Promise<HostAnswers> {
+  return askHost(context, distribution, () => gatherFacts(context), {
+    resolves: resolvesQuestion(Object.keys(cluster?.hostsEntries ?? {})),
+    ...runningQuestions(wanted, distribution.steps === 'kubeadm'),
+  });
 }
 
 export const nodeObserve = defineModule({
@@ -40,11 +75,13 @@ export const nodeObserve = defineModule({
   async plan(_, context) {
     const { cluster, distribution } = statusOf(context);
     const { scope, controller } = context;
-    const answers = await askHost(context, distribution, () => gatherFacts(context), {
-      resolves: resolvesQuestion(Object.keys(cluster?.hostsEntries ?? {})),
-    });
-    // The name and the address may be declared in terms of facts.
+    const observe = (wanted: Wanted): Promise<HostAnswers> => observeHost(context, distribution, cluster, wanted);
+    const guess = wantedIn(scope, cluster);
+    let answers = await observe(guess);
+    // Any setting may be declared in terms of facts.
     controller.setFacts(answers.facts);
+    const wanted = wantedIn(scope, cluster);
+    if (!isDeepStrictEqual(wanted, guess)) answers = await observe(wanted);
     const { node_name: name, node_ip: address } = readSettings(identitySettings, scope);
     const host = readHost(answers, distribution);
     for (const secret of host.containerd ? secretsIn(host.containerd) : []) controller.loader.secrets.add(secret);

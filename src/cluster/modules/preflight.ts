@@ -47,15 +47,3 @@ export const nodePreflight = defineModule({
     return { result: {} };
   },
 });
-
-export const clusterDifferences = defineModule({
-  name: 'cluster_differences',
-  description: 'Warns of declared settings that do not run and that this playbook does not apply.',
-  example: 'cluster_differences: { of: node }',
-  args: { of: { type: 'str', required: true, choices: ['cluster', 'node'], description: 'Whose settings.' } },
-  control: true,
-  plan({ of }, context) {
-    for (const warning of currentPlan(context).warnings[of]) context.warn(warning);
-    return { result: {} };
-  },
-});

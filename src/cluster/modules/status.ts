@@ -1,4 +1,4 @@
-import { type Dict, isDict } from '../../document/value.js';
+import { type Dict, isDict, type Value } from '../../document/value.js';
 import { defineModule, TaskFailure } from '../../modules/module.js';
 import { valueLayer } from '../../vars/resolve.js';
 import { DISTRIBUTIONS, type Distribution } from '../distributions.js';
@@ -9,7 +9,7 @@ import { textAt } from '../observe/documents.js';
 import { checking } from '../settings/check.js';
 import { askSettings } from '../settings/groups.js';
 import { readSettings } from '../settings/read.js';
-import { findingsOf } from './findings.js';
+import { bulleted, type Findings, findingsOf } from './findings.js';
 
 export const clusterAsk = defineModule({
   name: 'cluster_ask',
@@ -40,6 +40,23 @@ export const clusterAsk = defineModule({
   },
 });
 
+/** What a loop of `cluster_ask` found. If that is not a cluster, `unknown` has each host's reason, unless all hold none. */
+export function outcomeOf(
+  results: readonly Value[],
+  { answers }: Findings,
+): { cluster: Cluster | null; hosts: string[]; unknown: string[] } {
+  const asked = results.filter(isDict).map((result) => ({ result, host: String(result.item) }));
+  const cluster = asked.flatMap(({ result, host }) => (result.found && answers.get(host)) || [])[0] ?? null;
+  const why = (result: Dict): string =>
+    result.answered ? 'it holds no cluster' : lastLine(String(result.cause ?? result.msg ?? 'no answer'));
+  const isUnknown = !cluster && asked.some(({ result }) => !result.answered);
+  return {
+    cluster,
+    hosts: asked.map(({ host }) => host),
+    unknown: isUnknown ? asked.map(({ result, host }) => `${host}: ${why(result)}`) : [],
+  };
+}
+
 export const clusterStatus = defineModule({
   name: 'cluster_status',
   description: 'Takes in what `cluster_ask` found, and sets the facts about the cluster. It fails if that is unknown.',
@@ -52,21 +69,17 @@ export const clusterStatus = defineModule({
   plan({ results }, context) {
     const settings = readSettings(askSettings, context.scope);
     const findings = findingsOf(context);
-    const asked = results.filter(isDict).map((result) => ({ result, host: String(result.item) }));
-    const cluster = asked.flatMap(({ result, host }) => (result.found && findings.answers.get(host)) || [])[0] ?? null;
+    const { cluster, hosts, unknown } = outcomeOf(results, findings);
     // Unknown is not empty: going on would treat live nodes as new ones.
-    if (!cluster && asked.some(({ result }) => !result.answered)) {
-      const why = (result: Dict): string =>
-        result.answered ? 'it holds no cluster' : lastLine(String(result.cause ?? result.msg ?? 'no answer'));
-      const lines = asked.map(({ result, host }) => `- ${host}: ${why(result)}`);
+    if (unknown.length > 0) {
       const heading =
         'The status of the cluster is unknown, so nothing was changed. No control-plane host could answer:';
-      throw new TaskFailure([heading, ...lines, 'Bring the API server back, then run this again.'].join('\n'));
+      throw new TaskFailure(`${bulleted(heading, unknown)}\nBring the API server back, then run this again.`);
     }
-    if (!cluster && settings.cluster_must_exist) {
-      const hosts = asked.map(({ host }) => host).join(', ');
-      throw new TaskFailure(`There is no cluster on ${hosts}. Create one with playbooks/create-cluster.yaml.`);
-    }
+    if (!cluster && settings.cluster_must_exist)
+      throw new TaskFailure(
+        `There is no cluster on ${hosts.join(', ')}. Create one with playbooks/create-cluster.yaml.`,
+      );
     const distribution = laidOutAs(DISTRIBUTIONS[settings.kubernetes_distribution], cluster);
     findings.status = { cluster, distribution };
     context.controller.setVars('set_fact', valueLayer('cluster_status', clusterFacts(cluster, distribution)));

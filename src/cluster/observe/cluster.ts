@@ -3,8 +3,9 @@ import { type Dict, isDict, type Value } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
 import { type Distribution, otherDistributions } from '../distributions.js';
-import { HOST_PATHS } from '../host-paths.js';
+import { APPLIED_MAP, HOST_PATHS } from '../host-paths.js';
 import { type Answers, type Asker, ask, existing, linesOf, parsed, textOf, Unreadable } from './answers.js';
+import { type Applied, readApplied } from './applied.js';
 import { mappingIn, textAt, valueAt } from './documents.js';
 import { entriesUsed, NAME_QUESTIONS } from './names.js';
 import { NODE_COLUMNS, type NodeRecord, nodesIn } from './nodes.js';
@@ -28,6 +29,12 @@ export interface Cluster {
   /** kubeadm's ClusterConfiguration and KubeletConfiguration. Empty under k3s and k8e. */
   readonly configuration: Dict;
   readonly kubelet: Dict;
+  /** The files in the ConfigMap kube-proxy, and whether a trial of new ones was cut off. Null if there is none. */
+  readonly proxy: { readonly config: Dict; readonly kubeconfig: string; readonly trial: boolean } | null;
+  /** What tsplay has set in those three. */
+  readonly applied: Applied;
+  /** False if kubeadm's API server is not a static pod on the host that answered. */
+  readonly hasStaticPods: boolean;
   /** The subnet of the built-in pod network, if the cluster runs it. */
   readonly podNetwork: string;
   /** That of the host's containerd. Empty if it does not say. */
@@ -51,7 +58,7 @@ export async function askCluster(host: Asker, distribution: Distribution, timeou
   const others = otherDistributions(distribution).map((other) => other.control_plane_state);
   const get = (...words: string[]): Script =>
     sh`[ -e ${admin_kubeconfig} ] && [ ! -e ${HOST_PATHS.join_marker} ] && ${kubectl} ${adminFlags(distribution)} ${`--request-timeout=${timeout}s`} get ${words}`;
-  const maps = ['kubeadm-config', 'kubelet-config', 'kube-proxy', 'tsplay-pod-network'];
+  const maps = ['kubeadm-config', 'kubelet-config', 'kube-proxy', 'tsplay-pod-network', APPLIED_MAP];
   const answers = await ask(host, {
     user: sh`id -u`,
     files: existing([HOST_PATHS.join_marker, admin_kubeconfig, control_plane_state, ...others]),
@@ -124,6 +131,15 @@ export function readCluster(
     caHash: caHashOf(parsed(`the CA in ${admin_kubeconfig}`, 'a certificate', () => certificatesIn(ca))[0]),
     configuration,
     kubelet: mappingIn(textAt(settings, 'kubelet'), 'the ConfigMap kubelet-config'),
+    proxy: textAt(settings, 'config.conf')
+      ? {
+          config: mappingIn(textAt(settings, 'config.conf'), 'the ConfigMap kube-proxy'),
+          kubeconfig: textAt(settings, 'kubeconfig.conf'),
+          trial: textAt(settings, 'proxyTrial') !== '',
+        }
+      : null,
+    applied: readApplied(textAt(settings, 'applied'), `the ConfigMap ${APPLIED_MAP}`),
+    hasStaticPods: distribution.steps === 'kubeadm' && files.includes(control_plane_state),
     podNetwork: textAt(settings, 'builtinPodSubnet'),
     sandboxImage: distribution.steps === 'kubeadm' ? (/= ["'](.+)["']/.exec(answers.sandbox.out)?.[1] ?? '') : '',
     nodes,

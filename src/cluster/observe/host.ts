@@ -13,6 +13,7 @@ import {
   parsed,
   Unreadable,
 } from './answers.js';
+import { type Applied, readApplied } from './applied.js';
 import { NOT_ROOT } from './cluster.js';
 import { CONTAINERD_QUESTIONS, type Containerd, type ContainerdQuestion, readContainerd } from './containerd.js';
 import { type CredentialQuestion, type Credentials, credentialQuestions, readCredentials } from './credentials.js';
@@ -20,6 +21,7 @@ import { mappingIn } from './documents.js';
 import { type Kubelet, type KubeletAnswers, kubeletQuestions, readKubelet } from './kubelet.js';
 import { MACHINE_QUESTIONS, type Machine, type MachineQuestion, readMachine } from './machine.js';
 import { readResolved } from './names.js';
+import { type Running, readRunning } from './running.js';
 import { readStamps, type Stamps, stampQuestion } from './stamps.js';
 
 /** One host, as one probe found it. */
@@ -29,6 +31,10 @@ export interface Host extends Credentials {
   readonly files: ReadonlySet<string>;
   /** The marker of an upgrade that was cut off. */
   readonly upgrading: { readonly uncordon: boolean } | null;
+  /** The files that a rollout which was cut off had set out to change. */
+  readonly reconfiguring: readonly string[];
+  readonly applied: Applied;
+  readonly running: Running;
   readonly kubelet: Kubelet;
   /** Those of the cluster's `hostsEntries` that the host finds by itself. */
   readonly resolves: readonly string[];
@@ -40,6 +46,15 @@ export interface Host extends Credentials {
   readonly containerd: Containerd | null;
   /** k3s's config.yaml, and the files that tsplay keeps beside it. */
   readonly k3s: { readonly config: Dict; readonly files: Stamps } | null;
+}
+
+export const SAVED_PATHS = `${HOST_PATHS.apply_rollback}/paths`;
+
+/** Its first line gives the format of the folder. */
+export function readSavedPaths(text: string | undefined): string[] {
+  if (text === undefined) return [];
+  const [format, ...paths] = text.trimEnd().split('\n');
+  return parsed(SAVED_PATHS, 'a list of format 1', () => (format === 'version: 1' ? paths : undefined));
 }
 
 type Question = 'user' | 'files' | 'texts' | 'kubelet' | 'kubeletFlags' | CredentialQuestion | MachineQuestion;
@@ -76,7 +91,7 @@ export async function askHost(
       control_plane_state,
       ...others,
     ]),
-    texts: contents(sh`${upgrade_marker} ${HOST_PATHS.api_relay} ${joinedWith}`),
+    texts: contents(sh`${upgrade_marker} ${HOST_PATHS.api_relay} ${HOST_PATHS.applied} ${SAVED_PATHS} ${joinedWith}`),
     ...kubeletQuestions(distribution),
     ...credentialQuestions(distribution),
     ...MACHINE_QUESTIONS,
@@ -105,6 +120,9 @@ export function readHost(given: HostAnswers, distribution: Distribution): Host {
     files,
     ...readCredentials(answers, distribution, files.has(HOST_PATHS.join_marker)),
     upgrading: marker === undefined ? null : readUpgradeMarker(marker),
+    reconfiguring: readSavedPaths(texts.get(SAVED_PATHS)),
+    applied: readApplied(texts.get(HOST_PATHS.applied) ?? '', HOST_PATHS.applied),
+    running: readRunning(answers),
     kubelet: readKubelet(answers, machine.systemd),
     resolves: readResolved(answers.resolves),
     apiRelay: texts.get(HOST_PATHS.api_relay) ?? null,

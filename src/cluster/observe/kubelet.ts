@@ -59,12 +59,12 @@ export function readKubelet(answers: KubeletAnswers, hasSystemd: boolean): Kubel
 }
 
 /** The last of two flags with one name wins, as it does for the kubelet. */
-export function flagsIn(words: readonly string[]): Record<string, string> {
-  return Object.fromEntries(
-    words.flatMap((word, index) => {
-      const [, name, value] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-      const next = words[index + 1];
-      return name ? [[name, value ?? (next === undefined || next.startsWith('-') ? 'true' : next)]] : [];
-    }),
-  );
+export const flagsIn = (words: readonly string[]): Record<string, string> => Object.fromEntries(flagPairs(words));
+
+export function flagPairs(words: readonly string[]): [string, string][] {
+  return words.flatMap((word, index): [string, string][] => {
+    const [, name, value] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    const next = words[index + 1];
+    return name ? [[name, value ?? (next === undefined || next.startsWith('-') ? 'true' : next)]] : [];
+  });
 }

@@ -4,6 +4,7 @@ import { planUnit, type UnitPlan } from '../containerd/unit.js';
 import { KEPT, type Wish } from '../containerd/wishes.js';
 import { CONTAINERD_CONFIG, CONTAINERD_DROP_IN, CONTAINERD_UNIT, HOST_PATHS } from '../host-paths.js';
 import type { Containerd, ContainerdSettings, Program } from '../observe/containerd.js';
+import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
 import { artifactPath, defaultContainerd, needsStaticContainerd, releases } from './artifacts.js';
 import { hiddenRegistries, planRegistries, type RegistriesPlan } from './certs-dir.js';
@@ -173,10 +174,10 @@ function differencesOf(
   version: string,
   runc: string,
 ): Difference[] {
-  const pairs: [Difference['setting'], string, string | null | undefined][] = [
+  const pairs: [keyof Settings, string, string | null | undefined][] = [
     ['containerd_version', version, found.process?.version],
     ['runc_version', runc, found.runc?.version],
-    ...KEPT.map((key): [Difference['setting'], string, string | undefined] => [
+    ...KEPT.map((key): [keyof Settings, string, string | undefined] => [
       `containerd_${key}`,
       settings[`containerd_${key}`],
       found.settings[key],

@@ -1,12 +1,13 @@
 // Settings that a cluster took at its creation, or a node when it joined, and that are now declared otherwise.
-import { isDeepStrictEqual } from 'node:util';
-import { type Dict, own, type Value } from '../../document/value.js';
+import { own, type Value } from '../../document/value.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
+import { isChangeable } from '../reconfigure/declared.js';
+import { AT_CREATION } from '../settings/effects.js';
 import { byFlagName } from './extra-args.js';
 import { k3sClusterConfig, k3sEndpoint } from './k3s.js';
-import { declaredConfiguration, KUBELET_PATCH, patchFiles } from './kubeadm.js';
+import { declaredConfiguration } from './kubeadm.js';
 import { isEmpty, merged } from './merge.js';
-import { canonical, type Mismatch, mismatches } from './mismatches.js';
+import { type Mismatch, mismatches } from './mismatches.js';
 import type { Difference, Situation } from './model.js';
 
 const SETTING_OF_KEY: Readonly<Record<string, Difference['setting']>> = {
@@ -18,77 +19,66 @@ const SETTING_OF_KEY: Readonly<Record<string, Difference['setting']>> = {
   'networking.dnsDomain': 'dns_domain',
 };
 
-export function clusterDifferences({ declared: { settings }, cluster, host }: Situation): Difference[] {
+const NO_PROXY = "The cluster has no kube-proxy of kubeadm's. Take the setting out.";
+
+function wayOut(key: string): string {
+  if (isChangeable(key))
+    return 'The control plane does not run as static pods. Change it where it runs, and in the ConfigMap kubeadm-config.';
+  if (/^(dns|proxy)\.|image(Tag|Repository)$/.test(key))
+    return 'kubeadm takes it at an upgrade. Set it in the ConfigMap kubeadm-config too, and it runs from the next one.';
+  return AT_CREATION.how;
+}
+
+export function clusterDifferences({ declared: { settings }, cluster }: Situation): Difference[] {
   if (!cluster || isEmpty(cluster.configuration)) return [];
   const configuration = merged(
     { imageRepository: settings.kubernetes_image_repository },
     declaredConfiguration(settings),
   );
-  const of = (setting: Difference['setting'], found: readonly Mismatch[]): Difference[] =>
+  const of = (setting: Difference['setting'], found: readonly (Mismatch & { refusal?: string })[]): Difference[] =>
     found.map((each) => ({ setting, of: 'cluster', ...each }));
   // An endpoint may be declared by the address that hosts_entries gives its name.
   const reached = (endpoint: Value): string =>
     String(endpoint).replace(/^[^:]+/, (name) => own(settings.hosts_entries, name) ?? name);
-  const kubelet = (running: Dict): Mismatch[] =>
-    mismatches(settings.kubeadm_kubelet_configuration, running, 'kubeadm_kubelet_configuration.');
-  // Kubespray keeps the kubelet's settings in each node's file, and not in the cluster.
-  const notOnHost = host.kubelet.config && kubelet(host.kubelet.config).map(({ key }) => key);
+  const proxy = settings.kube_proxy_configuration;
   const stacked = settings.etcd_external && !hasExternalEtcd(cluster);
   const builtin = settings.pod_network === 'none' && cluster.podNetwork !== '';
   return [
     ...mismatches(byFlagName(configuration), byFlagName(cluster.configuration))
       .filter((each) => each.key !== 'controlPlaneEndpoint' || reached(each.declared) !== reached(each.running))
-      .flatMap((each) => of(SETTING_OF_KEY[each.key] ?? 'kubeadm_cluster_configuration', [each])),
+      .filter(({ key }) => !cluster.hasStaticPods || !isChangeable(key))
+      .flatMap((each) => {
+        const setting = SETTING_OF_KEY[each.key];
+        return setting
+          ? of(setting, [each])
+          : of('kubeadm_cluster_configuration', [{ ...each, refusal: wayOut(each.key) }]);
+      }),
     ...of(
-      'kubeadm_kubelet_configuration',
-      kubelet(cluster.kubelet).filter(({ key }) => notOnHost?.includes(key) ?? true),
+      'kube_proxy_configuration',
+      !cluster.proxy && !isEmpty(proxy)
+        ? [{ key: 'kube-proxy', declared: proxy, running: null, refusal: NO_PROXY }]
+        : [],
     ),
     ...of('etcd_external', stacked ? [{ key: 'etcd_external', declared: true, running: false }] : []),
     ...of('pod_network', builtin ? [{ key: 'pod_network', declared: 'none', running: 'builtin' }] : []),
   ];
 }
 
-/** `upgrading` is set if this run is about to give the node its patches. */
-export function joinedDifferences(situation: Situation, upgrading: boolean): Difference[] {
+/** What k3s and k8e were given in config.yaml. */
+export function joinedDifferences(situation: Situation): Difference[] {
   const { declared, host, membership } = situation;
-  if (!membership.member) return [];
+  if (!membership.member || !host.k3s) return [];
   const of = (setting: Difference['setting'], found: readonly Mismatch[]): Difference[] =>
     found.map((each) => ({ setting, of: 'node', ...each }));
-  if (host.k3s) {
-    const { config } = host.k3s;
-    const server =
-      declared.settings.control_plane_endpoint && 'server' in config
-        ? { server: `https://${k3sEndpoint(situation)}` }
-        : undefined;
-    const shaping = declared.isControlPlane ? Object.entries(k3sClusterConfig(situation)) : [];
-    return [
-      ...of('control_plane_endpoint', mismatches({ ...server }, config)),
-      ...shaping.flatMap(([setting, keys]) => of(setting as Difference['setting'], mismatches(keys, config))),
-    ];
-  }
-  // A worker has only a kubelet to patch.
-  const patches = (files: readonly (readonly [string, Value])[]): Dict =>
-    Object.fromEntries(files.filter(([file]) => declared.isControlPlane || file.startsWith('kubeletconfiguration')));
-  const inOrder = (files: Dict): unknown =>
-    Object.keys(files)
-      .sort()
-      .map((file) => [file.replace(/\d+\+/, '+'), canonical(files[file] ?? null)]);
-  const [wanted, given] = [
-    patches(patchFiles(declared.settings).map(({ file, patch }) => [file, patch])),
-    patches([...host.patches].filter(([file]) => file !== KUBELET_PATCH)),
-  ];
-  const { flags } = host.kubelet;
+  const { config } = host.k3s;
+  const server =
+    declared.settings.control_plane_endpoint && 'server' in config
+      ? { server: `https://${k3sEndpoint(situation)}` }
+      : undefined;
+  const shaping = declared.isControlPlane ? Object.entries(k3sClusterConfig(situation)) : [];
   return [
-    ...of(
-      'kubelet_extra_args',
-      flags ? mismatches(declared.settings.kubelet_extra_args, flags, 'kubelet_extra_args.') : [],
-    ),
-    ...of(
-      'kubeadm_patches',
-      upgrading || isDeepStrictEqual(inOrder(wanted), inOrder(given))
-        ? []
-        : [{ key: 'kubeadm_patches', declared: wanted, running: given }],
-    ),
+    ...of('control_plane_endpoint', mismatches({ ...server }, config)),
+    ...shaping.flatMap(([setting, keys]) => of(setting as Difference['setting'], mismatches(keys, config))),
   ];
 }
 

@@ -1,16 +1,19 @@
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import type { Dict, Value } from '../../document/value.js';
 import type { Artifact } from '../artifact.js';
 import { ETCD_MANIFEST, HOST_PATHS } from '../host-paths.js';
 import { type Cluster, certificatesDir, hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
+import { apiServerLayers, ENCRYPTION } from '../reconfigure/api-server.js';
+import { encryptionAt } from '../reconfigure/encryption.js';
+import { keyed, unkeyed } from '../reconfigure/keyed.js';
 import { VERSIONS } from '../settings/binaries.js';
 import type { Settings } from '../settings/groups.js';
 import { isBefore } from '../version.js';
 import { artifactPath, KUBERNETES_PROGRAMS, needsCrictl, releases } from './artifacts.js';
 import { nodeAddresses } from './dual-stack.js';
 import { inOwnForm } from './extra-args.js';
-import { merged, withoutEmpty } from './merge.js';
+import { isEmpty, merged, withoutEmpty } from './merge.js';
 import { mismatches } from './mismatches.js';
 import { releaseOf, type Situation } from './model.js';
 import { initialTaints } from './node-object.js';
@@ -26,6 +29,8 @@ export type KubeadmPlan = {
   readonly patches: { file: string; patch: Value }[];
   /** The documents for "kubeadm init". */
   readonly init: Dict[];
+  /** What the API server of a new cluster reads. One that joins gets the cluster's. */
+  readonly api_files: { path: string; content: string }[];
   /** The JoinConfiguration, but for its token. */
   readonly join: Dict;
   readonly discovery_timeout: string;
@@ -48,7 +53,9 @@ export function declaredConfiguration(settings: Settings): Dict {
     controlPlaneEndpoint: settings.control_plane_endpoint,
     networking,
   };
-  return merged(withoutEmpty(named), settings.kubeadm_cluster_configuration);
+  const own = settings.kubeadm_cluster_configuration;
+  const layers = apiServerLayers(settings).map(([, layer]) => layer);
+  return merged(withoutEmpty(named), layers.length > 0 ? unkeyed(merged(...layers, keyed(own))) : own);
 }
 
 /** kubeadm reads the target, the order and the type from each file's name. */
@@ -100,7 +107,7 @@ export function folderToEmpty(cluster: Cluster | null): string {
   return folder.startsWith('/etc/kubernetes/') ? folder : '/etc/kubernetes/pki';
 }
 
-export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifacts: Artifact[] } {
+export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifacts: Artifact[]; cni: Artifact } {
   const { declared, cluster, host, membership, distribution } = situation;
   const { settings } = declared;
   const release = releaseOf(situation);
@@ -111,9 +118,11 @@ export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifact
   const crictl = needsCrictl(release) && !host.machine.hasCrictl ? [published.crictl(release)] : [];
   const isBeta3 = isBefore(release, '1.31');
   const node = nodeSection(situation, isBeta3);
+  const proxy = settings.kube_proxy_configuration;
   const localAPIEndpoint = { advertiseAddress: membership.address };
   return {
     artifacts: [...KUBERNETES_PROGRAMS.map(program), ...(installsCni(situation) ? [plugins] : []), ...crictl],
+    cni: plugins,
     plan: {
       files: {
         kubeadm: path(program('kubeadm')),
@@ -142,7 +151,13 @@ export function planKubeadm(situation: Situation): { plan: KubeadmPlan; artifact
           },
           settings.kubeadm_kubelet_configuration,
         ),
+        ...(isEmpty(proxy)
+          ? []
+          : [{ apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', ...proxy }]),
       ],
+      api_files: Object.entries(
+        cluster ? {} : { ...declared.apiFiles, [ENCRYPTION]: encryptionAt('final', settings.encryption_secret, null) },
+      ).flatMap(([path, content]) => (content ? [{ path, content }] : [])),
       join: {
         ...node,
         kind: 'JoinConfiguration',
@@ -206,6 +221,21 @@ function clusterConfiguration(situation: Situation, apiVersion: string): Dict {
   );
 }
 
+const FILE_FLAGS =
+  /^(audit-policy-file|audit-webhook-config-file|encryption-provider-config|oidc-ca-file|authentication-config|authorization-config)$/;
+
+/** The files that the cluster's API servers will not start without, by their place on the host. */
+function filesOfFlags({ configuration }: Cluster): string[] {
+  const { extraArgs, extraVolumes } = Object(keyed(configuration).apiServer) as Record<string, Dict | undefined>;
+  return Object.entries(extraArgs ?? {}).flatMap(([name, path]) => {
+    if (!FILE_FLAGS.test(name) || typeof path !== 'string' || !path.startsWith('/')) return [];
+    const volume = Object.values(extraVolumes ?? {}).find((each) =>
+      `${path}/`.startsWith(join(textAt(each, 'mountPath'), '/')),
+    );
+    return volume ? join(textAt(volume, 'hostPath'), relative(textAt(volume, 'mountPath'), path)) : path;
+  });
+}
+
 /** A host that gets a certificate of its own for etcd keeps that. */
 function sharedFiles(cluster: Cluster, hasOwnEtcdClient: boolean): KubeadmPlan['shared_files'] {
   const external = hasExternalEtcd(cluster);
@@ -221,10 +251,12 @@ function sharedFiles(cluster: Cluster, hasOwnEtcdClient: boolean): KubeadmPlan['
   const client = hasOwnEtcdClient
     ? []
     : ['caFile', 'certFile', 'keyFile'].flatMap((key) => textAt(cluster.configuration, 'etcd', 'external', key) || []);
-  return [...keys.map((name) => join(certificatesDir(cluster), name)), ...client].map((path) => ({
-    path,
-    mode: /\.(crt|pub)$/.test(path) ? '0644' : '0600',
-  }));
+  return [...keys.map((name) => join(certificatesDir(cluster), name)), ...client, ...filesOfFlags(cluster)].map(
+    (path) => ({
+      path,
+      mode: /\.(crt|pub)$/.test(path) ? '0644' : '0600',
+    }),
+  );
 }
 
 /** kubeadm upgrades the cluster's own settings from one host, and each node's files on the others. */

@@ -7,7 +7,7 @@ import type { Difference } from './model.js';
 /** Kubernetes leaves these out when they are false or 0. For its other settings, absent may mean a default of true. */
 const OMITTED_WHEN_ZERO = [
   ...['disabled', 'enableContentionProfiling', 'evictionMaxPodGracePeriod', 'kernelMemcgNotification', 'podsPerCore'],
-  ...['protectKernelDefaults', 'readOnlyPort', 'runOnce', 'seccompDefault', 'serverTLSBootstrap'],
+  ...['protectKernelDefaults', 'readOnly', 'readOnlyPort', 'runOnce', 'seccompDefault', 'serverTLSBootstrap'],
 ];
 
 /** The tool that made the cluster may have put items of its own in these. */

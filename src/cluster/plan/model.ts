@@ -2,6 +2,7 @@ import type { Value } from '../../document/value.js';
 import type { Distribution } from '../distributions.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { Host } from '../observe/host.js';
+import type { Component } from '../observe/running.js';
 import type { Declared } from '../settings/declared.js';
 import type { Settings } from '../settings/groups.js';
 import type { PREFLIGHT_CHECKS } from '../settings/node.js';
@@ -34,15 +35,22 @@ export interface Situation extends Observed {
   readonly run: Run;
 }
 
+export type Member = Situation & { readonly cluster: Cluster };
+
 /** A declared value that is not the one which runs. The table says how a change of its setting takes effect. */
 export type Difference = {
-  readonly setting: keyof Settings | 'node_name' | 'node_ip';
+  /** Null for what every member needs, such as a running kubelet. */
+  readonly setting: keyof Settings | 'node_name' | 'node_ip' | null;
   /** The part of the setting, in the words of the program that holds it. */
   readonly key: string;
   readonly of: 'cluster' | 'node';
   readonly declared: Value;
   /** Null if it runs without one. */
   readonly running: Value;
+  /** What holds it, if it is one that only "tsplay apply" closes. */
+  readonly component?: Component | 'kubelet' | 'kube-proxy' | 'os' | 'cni' | 'node' | 'rollout';
+  /** The way out, if it cannot be closed though its setting can change. */
+  readonly refusal?: string;
 };
 
 /** A reason not to begin. One with a `check` can be left out through `preflight_skip`. */

@@ -25,7 +25,9 @@ const PACKAGES: Readonly<Record<string, readonly string[]>> = {
   RedHat: ['conntrack-tools', 'iptables', 'iproute', 'kmod', 'tar', 'gzip'],
 };
 
-const SYSCTLS = {
+export const BASE_MODULES = ['overlay', 'br_netfilter'];
+
+export const SYSCTLS = {
   'net.ipv4.ip_forward': 1,
   'net.bridge.bridge-nf-call-iptables': 1,
   'net.bridge.bridge-nf-call-ip6tables': 1,
@@ -58,7 +60,7 @@ export function planOs(situation: Situation): OsPlan {
       Object.entries(proxyVariables(situation)).map(([key, value]) => [key.toLowerCase(), value]),
     ),
     swap_in_use: machine.swapInUse,
-    modules: [...new Set(['overlay', 'br_netfilter', ...settings.configure_os_extra_modules])],
+    modules: [...new Set([...BASE_MODULES, ...settings.configure_os_extra_modules])],
     sysctls: { ...SYSCTLS, ...(routesIPv6 && ipv6Sysctls(machine.advertised)), ...settings.configure_os_extra_sysctls },
     hosts: entries.map(([host, ip]) => `${ip} ${host}\n`).join(''),
     cloud_init: machine.cloudInit,

@@ -2,6 +2,8 @@ import type { Artifact } from '../artifact.js';
 import type { Wish } from '../containerd/wishes.js';
 import { hasExternalEtcd } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
+import { firstRecords } from '../reconfigure/first-record.js';
+import { planReconfigure, type ReconfigurePlan } from '../reconfigure/plan.js';
 import type { Settings } from '../settings/groups.js';
 import { type ContainerdPlan, planContainerd } from './containerd.js';
 import { addressDifferences, addressWarnings } from './dual-stack.js';
@@ -44,6 +46,9 @@ export type Steps = {
   readonly node: NodeObjectPlan;
   readonly readiness: ReadinessPlan;
   readonly upgrade: UpgradePlan;
+  readonly reconfigure: ReconfigurePlan;
+  /** The records that a new node and a new cluster start with. Empty if there is nothing to record. */
+  readonly applied: { readonly host: string; readonly cluster: string };
 };
 
 type JoinPlan = {
@@ -63,10 +68,14 @@ export interface Plan {
   readonly steps: Steps;
   /** Every declared value that is not running, but for the runtime's files, which the roles' templates decide. */
   readonly differences: Difference[];
+  /** Those of them that only "tsplay apply" closes, or that nothing does. */
+  readonly left: Difference[];
   /** Why nothing may be changed. */
   readonly refusals: string[];
   /** About the differences that the steps leave, for the whole cluster and for this node. */
   readonly warnings: { readonly cluster: string[]; readonly node: string[] };
+  /** Those of the node's warnings that are not about a difference. */
+  readonly cautions: string[];
   /** The keys of containerd's config that the inventory declares. */
   readonly wishes: readonly Wish[];
   readonly runtime: Runtime & { readonly files: readonly RuntimeFile[] };
@@ -85,10 +94,21 @@ export function plan(situation: Situation): Plan {
   const kubeadm = k3s ? null : planKubeadm(situation);
   const node = planNodeObject(situation);
   const atCreation = clusterDifferences(situation);
-  const atJoin = joinedDifferences(situation, upgrading);
+  const atJoin = joinedDifferences(situation);
   const identity = [...identityDifferences(situation), ...addressDifferences(situation)];
   const version = versionDifferences(situation);
   const startsKubelet = member && !settings.prepare_members_only && !(host.kubelet.flags && host.kubelet.enabled);
+  const reconfigure = planReconfigure(situation);
+  // The steps start a stopped kubelet, wait for a node that is not Ready, and give an upgraded node its patches.
+  const drift = reconfigure.differences.filter(
+    ({ setting, component, running }) =>
+      !(
+        component === 'kubelet' &&
+        setting === null &&
+        (running === 'NotReady' || (running === 'stopped' && startsKubelet))
+      ) && !(upgrading && setting === 'kubeadm_patches'),
+  );
+  const cautions = [...addressWarnings(situation), ...(containerd?.warnings ?? [])];
   const noRuntime = { found: new Map(), programs: [], unsettled: false, batch: 0 };
   return {
     steps: {
@@ -101,6 +121,7 @@ export function plan(situation: Situation): Plan {
       artifacts: [
         ...(containerd?.artifacts ?? []),
         ...((install || upgrading ? (k3s ?? kubeadm)?.artifacts : []) ?? []),
+        ...(settings.prepare_apply && reconfigure.plan.installs_cni && kubeadm ? [kubeadm.cni] : []),
         ...settings.prepare_extra_artifacts,
       ],
       os: planOs(situation),
@@ -125,6 +146,8 @@ export function plan(situation: Situation): Plan {
       node: node.plan,
       readiness: planReadiness(situation, (startsKubelet && !k3s) || containerd?.plan.healthy === false),
       upgrade,
+      reconfigure: reconfigure.plan,
+      applied: firstRecords(situation),
     },
     differences: [
       ...atCreation,
@@ -133,7 +156,9 @@ export function plan(situation: Situation): Plan {
       ...version,
       ...(containerd?.differences ?? []),
       ...node.differences,
+      ...reconfigure.differences,
     ],
+    left: [...atCreation, ...atJoin, ...identity, ...version, ...drift],
     refusals: notSkipped(situation, [...refusals(situation), ...((k3s ?? containerd)?.refusals ?? [])]),
     warnings: {
       cluster: listed(
@@ -145,15 +170,16 @@ export function plan(situation: Situation): Plan {
           ? [`${name} is a member of the cluster, but is not Ready.`]
           : []),
         ...identityWarnings(situation, identity),
-        ...addressWarnings(situation),
         ...listed(`These settings take effect only when a node joins, and ${name} has others:`, atJoin),
+        ...listed('This playbook leaves these differences. "tsplay plan" says what closing them takes:', drift),
         ...(settings.prepare_members_only ? [] : version).map(
           ({ declared: wanted, running }) =>
             `${name} runs Kubernetes ${running}, and kubernetes_version is ${wanted}. playbooks/upgrade-cluster.yaml changes a member's version.`,
         ),
-        ...(containerd?.warnings ?? []),
+        ...cautions,
       ],
     },
+    cautions,
     wishes: containerd?.wishes ?? [],
     runtime: { ...((k3s ?? containerd)?.runtime ?? noRuntime), files: k3s?.plan.files ?? containerd?.files ?? [] },
   };

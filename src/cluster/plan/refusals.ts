@@ -11,6 +11,7 @@ import { programRefusals } from './programs.js';
 import { hostsEntries, loopbackRefusals, planRelay } from './reach.js';
 import { versionSkew } from './skew.js';
 import { supportRefusals } from './supported.js';
+import { versionDifferences } from './upgrade.js';
 
 /** Every reason not to change this host, but for those that need it measured. */
 export function refusals(situation: Situation): Refusal[] {
@@ -51,7 +52,8 @@ function memberRefusals(situation: Situation): Refusal[] {
     distribution.steps === 'kubeadm' && /^(cri-o|docker):/.test(node.runtime),
     `the node runs ${node.runtime}, and only containerd is supported: leave it out with --limit`,
   );
-  if (!declared.settings.prepare_upgrade) return runtime;
+  const { prepare_upgrade, prepare_apply } = declared.settings;
+  if (!prepare_upgrade && !(prepare_apply && versionDifferences(situation).length > 0)) return runtime;
   const isInRun = (name: string): boolean => run.withName(name).length > 0;
   const skew = versionSkew(releaseOf(situation), cluster.version, {
     kind: 'upgrade',
@@ -71,9 +73,11 @@ function newNodeRefusals(situation: Situation): Refusal[] {
   const { name, address } = membership;
   const { addresses } = host.machine;
   const isKubeadm = distribution.steps === 'kubeadm';
-  const skew = cluster
-    ? versionSkew(releaseOf(situation), cluster.version, { kind: 'join', sameMinor: isKubeadm })
-    : [];
+  const isUpgradedFirst = declared.settings.prepare_apply && situation.run.controlPlane.length > 0;
+  const skew =
+    cluster && !isUpgradedFirst
+      ? versionSkew(releaseOf(situation), cluster.version, { kind: 'join', sameMinor: isKubeadm })
+      : [];
   return [
     ...refuseIf(
       !/^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$/.test(name),

@@ -1,12 +1,10 @@
 // What a run says about the differences that its steps do not close.
 import type { Difference, Situation } from './model.js';
 
-function line({ setting, key, declared, running }: Difference): string {
-  if (setting === 'kubeadm_patches')
-    return 'kubeadm_patches: the node was set up with other patches, and gets these at its next upgrade';
+function line({ setting, component, key, declared, running }: Difference): string {
   if (setting === 'etcd_external')
     return 'etcd: declared on the group etcd, running on the control plane (set etcd_external to false if that group serves others)';
-  return `${key}: declared ${JSON.stringify(declared)}, running ${running === null ? 'without it' : JSON.stringify(running)}`;
+  return `${component ? `${component} ` : ''}${key}: declared ${declared === null ? 'without it' : JSON.stringify(declared)}, running ${running === null ? 'without it' : JSON.stringify(running)}`;
 }
 
 export function listed(heading: string, differences: readonly Difference[]): string[] {

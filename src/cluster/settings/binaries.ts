@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { AT_JOIN, NOT_COMPARED, RESTARTS_CONTAINERD } from './effects.js';
+import { RESTARTS_CONTAINERD } from './effects.js';
 import { STEERS, setting } from './setting.js';
 import { choice, flag, isUnset, several, textThat, version, word } from './shape.js';
 
@@ -70,8 +70,8 @@ export const VERSIONS = {
     shape: version,
     default: '1.9.0',
     description: 'The CNI plugins that come with the kubelet.',
-    effect: { ...AT_JOIN, how: 'Taken when a node joins or is upgraded.' },
-    observed: NOT_COMPARED,
+    effect: { kind: 'live', how: '`tsplay apply` installs a declared version. New pods use it. Nothing restarts.' },
+    observed: 'What the plugin `loopback` says, or else the version that tsplay installed.',
   }),
 };
 

@@ -8,7 +8,7 @@ export const STRANDS_PODS = {
 
 export const AT_CREATION = {
   kind: 'fixed',
-  how: "Taken when the cluster is created. Later, edit kubeadm's ConfigMaps and apply them with kubeadm, where Kubernetes allows it.",
+  how: 'Taken when the cluster is created. Declare the running value, or move the workloads to a new cluster.',
 } as const;
 
 export const AT_JOIN = {
@@ -16,4 +16,12 @@ export const AT_JOIN = {
   how: 'Taken when a node joins. Later, remove the node and add it again.',
 } as const;
 
-export const NOT_COMPARED = 'Not compared on members.';
+export const RESTARTS_KUBELET = {
+  kind: 'restart',
+  how: '`tsplay apply` restarts the kubelet. Containers keep running.',
+} as const;
+
+export const REPLACES_PODS = {
+  kind: 'restart',
+  how: '`tsplay apply` replaces the static pod, one host at a time.',
+} as const;

@@ -1,11 +1,12 @@
 // The settings that each job reads, with the checks of their combinations.
 import { overlap } from '../addresses.js';
 import { etcdSettings } from '../etcd/settings.js';
+import { API_SERVER, oidcFaults } from './api-server.js';
 import { FETCH, SOURCES, VERSIONS } from './binaries.js';
 import { CONTAINERD } from './containerd.js';
 import { declaredFileReader, findDeclaredFile } from './files.js';
 import { CLUSTER, hostsIn, IDENTITY } from './kubernetes.js';
-import { DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
+import { APPLY, DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
 import { K3S, KUBEADM, NODE, OS, PREFLIGHT } from './node.js';
 import { PROXY } from './proxy.js';
 import { registryFaults } from './registries.js';
@@ -49,7 +50,9 @@ export const nodeSettings = group(
     ...CONTAINERD,
     ...PROXY,
     ...KUBEADM,
+    ...API_SERVER,
     ...K3S,
+    ...APPLY,
     ...SOURCES,
     ...VERSIONS,
     ...DRAIN,
@@ -73,6 +76,16 @@ export const nodeSettings = group(
         'Set default-runtime in k3s_server_config and k3s_agent_config.',
       ),
     ],
+    (values, scope) => oidcFaults(values, declaredFileReader(scope)),
+    (values) =>
+      (['audit_policy', 'oidc', 'encryption_secret', 'kube_proxy_configuration'] as const).flatMap((name) =>
+        unless(
+          values.kubernetes_distribution === 'kubeadm' || Object.keys(values[name] ?? {}).length === 0,
+          name,
+          `has no effect under ${values.kubernetes_distribution}`,
+          'Use its own flags, such as kube-apiserver-arg or secrets-encryption, in k3s_server_config.',
+        ),
+      ),
     ({ pod_subnet, service_subnet }) => {
       const [pods = [], services = []] = [pod_subnet, service_subnet].map((list) => list.split(',').filter(Boolean));
       const shared = services.find((service) => pods.some((pod) => overlap(pod, service)));
@@ -99,7 +112,7 @@ export const nodeSettings = group(
       ),
     (values) =>
       needs(
-        !values.prepare_upgrade || values.kubernetes_version,
+        !values.prepare_upgrade || values.prepare_apply || values.kubernetes_version,
         'kubernetes_version',
         'is not set',
         'Set it to the version to upgrade to.',

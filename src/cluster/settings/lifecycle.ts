@@ -39,6 +39,22 @@ export const UPGRADE = {
   }),
 };
 
+export const APPLY = {
+  apply_batch: setting({
+    shape: wholeNumber(1),
+    default: (scope) => Math.max(1, Math.ceil([scope.get('cluster_nodes') ?? []].flat().length / 10)),
+    shown: 'a tenth of the nodes, rounded up',
+    description: 'How many workers `tsplay apply` changes at a time.',
+    effect: STEERS,
+  }),
+  apply_timeout: setting({
+    shape: wholeNumber(1),
+    default: 300,
+    description: 'Seconds for a restarted kubelet or component to be healthy, before the host is rolled back.',
+    effect: STEERS,
+  }),
+};
+
 export const REMOVAL = {
   remove_nodes: setting({
     shape: several(word),
@@ -83,6 +99,13 @@ export const JOB = {
     shape: flag,
     default: false,
     description: 'True in a playbook that upgrades members.',
+    effect: STEERS,
+  }),
+  prepare_apply: setting({
+    shape: flag,
+    default: false,
+    description:
+      'True in a playbook that upgrades members before it adds nodes, if their version is not the declared one.',
     effect: STEERS,
   }),
   prepare_extra_artifacts: setting({

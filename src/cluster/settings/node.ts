@@ -1,6 +1,6 @@
 import { toText } from '../../template/text.js';
 import { isAddress } from '../addresses.js';
-import { AT_CREATION, AT_JOIN, NOT_COMPARED } from './effects.js';
+import { AT_JOIN, REPLACES_PODS, RESTARTS_KUBELET } from './effects.js';
 import { address } from './kubernetes.js';
 import { patches } from './patches.js';
 import { STEERS, setting } from './setting.js';
@@ -94,7 +94,10 @@ export const NODE = {
     ),
     default: {},
     description: 'Flags for the kubelet, as `name: value`.',
-    effect: { ...AT_JOIN, how: `${AT_JOIN.how} Under k3s and k8e, a change restarts the service instead.` },
+    effect: {
+      ...RESTARTS_KUBELET,
+      how: `${RESTARTS_KUBELET.how} Under k3s and k8e, every playbook restarts the service.`,
+    },
     observed: "The running kubelet's command line.",
   }),
 };
@@ -134,13 +137,14 @@ export const PREFLIGHT = {
   }),
 };
 
-const ON_NEW_NODES = { effect: AT_JOIN, observed: NOT_COMPARED };
+const onTheHost = (does: string, observed: string) =>
+  ({ effect: { kind: 'live', how: `\`tsplay apply\` ${does}` }, observed }) as const;
 
 export const OS = {
   skip_configure_os: setting({
     shape: flag,
     default: false,
-    description: 'Leave the OS of new nodes alone too.',
+    description: 'Leave the OS alone: neither set it up nor compare it.',
     effect: STEERS,
   }),
   hosts_entries: setting({
@@ -152,25 +156,25 @@ export const OS = {
     default: {},
     description:
       "Lines for `/etc/hosts`, as `name: address`. The node's own name is always written, and so are the cluster's [names that DNS does not know](roles.md#a-new-node-matches-its-cluster).",
-    ...ON_NEW_NODES,
+    ...onTheHost('writes them, and removes those that are taken out.', '`/etc/hosts`.'),
   }),
   configure_os_extra_packages: setting({
     shape: listOf(word, '[nfs-common]'),
     default: [],
     description: 'Besides conntrack, iptables, iproute, kmod, tar and gzip.',
-    ...ON_NEW_NODES,
+    ...onTheHost('installs them. One that is taken out stays, since others may need it by then.', 'dpkg or rpm.'),
   }),
   configure_os_extra_modules: setting({
     shape: listOf(textThat("a kernel module's name", /^\w[\w-]*$/, 'ip_vs'), '[ip_vs]'),
     default: [],
     description: 'Besides `overlay` and `br_netfilter`.',
-    ...ON_NEW_NODES,
+    ...onTheHost('loads them. One that is taken out stays loaded until a reboot.', 'The kernel.'),
   }),
   configure_os_extra_sysctls: setting({
     shape: mappingOf(word, single, '{ vm.max_map_count: 262144 }'),
     default: {},
     description: 'Besides `net.ipv4.ip_forward` and the two `net.bridge.bridge-nf-call` settings.',
-    ...ON_NEW_NODES,
+    ...onTheHost('sets them. One that is taken out gets its earlier value.', 'The kernel.'),
   }),
 };
 
@@ -179,22 +183,29 @@ export const KUBEADM = {
     shape: mapping,
     default: {},
     description: 'Merged over the ClusterConfiguration.',
-    effect: AT_CREATION,
-    observed: 'The ConfigMap `kubeadm-config`.',
+    effect: { ...REPLACES_PODS, how: `${REPLACES_PODS.how} [Some keys](apply.md#what-cannot-change) cannot change.` },
+    observed: "Each component's command line, environment, mounts and certificate, and the ConfigMap `kubeadm-config`.",
   }),
   kubeadm_kubelet_configuration: setting({
     shape: mapping,
     default: {},
     description: "Merged over the KubeletConfiguration. A node that joins gets, as a patch, what the cluster's lacks.",
-    effect: AT_CREATION,
-    observed: 'The ConfigMap `kubelet-config`.',
+    effect: RESTARTS_KUBELET,
+    observed: "The running kubelet's flags, and its config files if they are older than the process.",
+  }),
+  kube_proxy_configuration: setting({
+    shape: mapping,
+    default: {},
+    description: 'Merged over the KubeProxyConfiguration. It is one for the whole cluster.',
+    effect: { kind: 'restart', how: "`tsplay apply` replaces kube-proxy's pods, as fast as their DaemonSet allows." },
+    observed: 'The file that each running kube-proxy sees, and the ConfigMap `kube-proxy`.',
   }),
   kubeadm_patches: setting({
     shape: patches,
     default: [],
     description:
       "As `[{target: kube-apiserver, type: strategic, patch: {...}}]`, or as Kubespray's `{enabled, source_dir}`.",
-    effect: { kind: 'fixed', how: 'Taken when a node joins or is upgraded.' },
+    effect: { kind: 'restart', how: '`tsplay apply` replaces the static pod, or restarts the kubelet.' },
     observed: 'The patches that the node was last given.',
   }),
   api_relay: setting({

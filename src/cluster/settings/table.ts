@@ -1,9 +1,10 @@
 import { ADOPT } from '../adopt/settings.js';
 import { etcdSettings } from '../etcd/settings.js';
+import { API_SERVER } from './api-server.js';
 import { FETCH, SOURCES, VERSIONS } from './binaries.js';
 import { CONTAINERD } from './containerd.js';
 import { CLUSTER, IDENTITY } from './kubernetes.js';
-import { DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
+import { APPLY, DRAIN, JOB, REMOVAL, UPGRADE } from './lifecycle.js';
 import { K3S, KUBEADM, NODE, OS, PREFLIGHT } from './node.js';
 import { PROXY } from './proxy.js';
 import type { Entries } from './setting.js';
@@ -14,12 +15,13 @@ export const SECTIONS: Readonly<Record<string, Entries>> = {
   Nodes: { ...IDENTITY, ...NODE },
   'containerd and registries': CONTAINERD,
   Proxy: PROXY,
-  'The OS of new nodes': OS,
+  'The OS': OS,
   Preflight: PREFLIGHT,
   Binaries: { ...VERSIONS, ...SOURCES, ...FETCH },
   kubeadm: KUBEADM,
+  'Audit logging, OIDC and encryption': API_SERVER,
   'k3s and k8e': K3S,
-  'Upgrading and removing': { ...UPGRADE, ...REMOVAL, ...DRAIN },
+  'Applying, upgrading and removing': { ...APPLY, ...UPGRADE, ...REMOVAL, ...DRAIN },
   etcd: etcdSettings.settings,
   Adopting: ADOPT,
   'For playbooks of your own': JOB,

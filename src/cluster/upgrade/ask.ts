@@ -1,24 +1,19 @@
-// What only an upgrade asks of a host. The programs of the new version are in HOST_PATHS.staged by then.
-import { basename } from 'node:path';
 import { type Dict, isDict, type Value } from '../../document/value.js';
-import { lines, type Script, sh } from '../../transport/script.js';
-import { joinEndpoint, splitEndpoint } from '../addresses.js';
+import { type Script, sh } from '../../transport/script.js';
+import { joinEndpoint } from '../addresses.js';
 import { HOST_PATHS } from '../host-paths.js';
-import { type Answer, type Asker, ask, causeOf, contents, contentsIn, parsed, textOf } from '../observe/answers.js';
-import type { Cluster } from '../observe/cluster.js';
+import { dryRun, kubeadmFailure, type Manifests, manifestsIn, type Setup, withConfig } from '../kubeadm-run.js';
+import { type Asker, ask, contents, contentsIn, parsed, textOf } from '../observe/answers.js';
 import { mappingIn, textAt, valueAt } from '../observe/documents.js';
-import { CRI_SOCKET } from '../plan/kubeadm.js';
-import { releaseOf, type Situation } from '../plan/model.js';
+import { COMPONENTS } from '../observe/running.js';
+import { type Member, releaseOf } from '../plan/model.js';
 import { programsOf } from '../plan/programs.js';
 import { ADDONS } from './addons.js';
 import { type Flags, tryFlags, type Verdict } from './flags.js';
-import { advertisedBy, COMPONENTS, type StaticPod, takenApart } from './static-pods.js';
+import { advertisedBy, type StaticPod, takenApart } from './static-pods.js';
 
 export const STAGED = { kubeadm: `${HOST_PATHS.staged}/kubeadm`, kubelet: `${HOST_PATHS.staged}/kubelet` };
 const KUBEADMS_CONFIG = '/var/lib/kubelet/config.yaml';
-
-/** Manifests by their component. */
-export type Manifests = ReadonlyMap<string, Dict>;
 
 export interface Installation {
   /** The kubelet's unit, its drop-ins, the files of its variables and its config file. */
@@ -30,13 +25,6 @@ export interface Installation {
   readonly manifests: Manifests;
   readonly advertised: string;
   readonly addons: readonly Dict[];
-}
-
-export type Member = Situation & { readonly cluster: Cluster };
-
-function manifestsIn(answer: Answer): Manifests {
-  const files = [...contentsIn(answer, "the control plane's manifests")];
-  return new Map(files.map(([path, text]) => [basename(path, '.yaml'), mappingIn(text, path)]));
 }
 
 export async function askInstallation(host: Asker, member: Member): Promise<Installation> {
@@ -75,24 +63,8 @@ export async function askInstallation(host: Asker, member: Member): Promise<Inst
   };
 }
 
-/** Runs `script` with this host's configuration for kubeadm in "$dir/config", and takes the folder away again. */
-function withConfig(member: Member, { advertised }: Installation, version: string, script: Script): Script {
-  const { configuration } = member.cluster;
-  const { host, port } = splitEndpoint(advertised);
-  const init = {
-    apiVersion: configuration.apiVersion,
-    kind: 'InitConfiguration',
-    localAPIEndpoint: { advertiseAddress: host, bindPort: port },
-    nodeRegistration: { name: member.membership.name, criSocket: CRI_SOCKET },
-  };
-  const documents = [init, { ...configuration, kubernetesVersion: version }].map((each) => JSON.stringify(each));
-  return lines(
-    sh`(dir=$(mktemp -d) || exit`,
-    sh`trap 'rm -rf "$dir"' EXIT`,
-    sh`printf '%s\n---\n' ${documents} | sed '$d' >"$dir/config" || exit`,
-    script,
-    sh`)`,
-  );
+function setupOf({ cluster, membership }: Member, { advertised }: Installation, kubernetesVersion: string): Setup {
+  return { configuration: { ...cluster.configuration, kubernetesVersion }, node: membership.name, advertised };
 }
 
 export interface Written {
@@ -106,31 +78,19 @@ export interface Written {
 
 /** Has kubeadm write the manifests in a dry run. Unless the new one is `staged`, the installed one stands in for it. */
 export async function askWritten(host: Asker, member: Member, found: Installation, staged: boolean): Promise<Written> {
-  const dryRun = (kubeadm: string, version: string, patched: boolean): Script =>
-    withConfig(
-      member,
-      found,
-      version,
-      lines(
-        sh`mkdir "$dir/patches" "$dir/out" || exit`,
-        patched &&
-          member.host.patches.size > 0 &&
-          sh`cp ${HOST_PATHS.kubeadm_patches}/*.json "$dir/patches" && sed -i "1s|^{|{\"patches\":{\"directory\":\"$dir/patches\"},|" "$dir/config" || exit`,
-        sh`for phase in 'control-plane all' 'etcd local'; do
-  KUBEADM_INIT_DRYRUN_DIR="$dir/out" ${kubeadm} init phase $phase --dry-run --config "$dir/config" >/dev/null || exit
-done`,
-        contents(sh`"$dir"/out/*.yaml "$dir"/out/*/*.yaml`),
-      ),
-    );
+  const written = (kubeadm: string, version: string, patched: boolean): Script => {
+    const setup = { ...setupOf(member, found, version), ...(patched && { patches: member.host.patches }) };
+    return dryRun(kubeadm, setup, ['control-plane all', 'etcd local']);
+  };
   const { image } = takenApart('kube-apiserver', found.manifests.get('kube-apiserver') ?? {});
   const running = /:(v\d+\.\d+\.\d+)/.exec(image)?.[1] ?? textAt(member.cluster.configuration, 'kubernetesVersion');
   const target = `v${releaseOf(member)}`;
   const installed = programsOf(member).kubeadm;
   const [kubeadm, version] = staged ? [STAGED.kubeadm, target] : [installed, running];
   const { old, recent, next } = await ask(host, {
-    old: dryRun(installed, running, true),
-    recent: dryRun(kubeadm, version, true),
-    next: dryRun(kubeadm, version, false),
+    old: written(installed, running, true),
+    recent: written(kubeadm, version, true),
+    next: written(kubeadm, version, false),
   });
   // A run that was cut off may have left the new manifests, and a ConfigMap that the installed kubeadm cannot read.
   const failed = [...(running === target ? [] : [old]), recent, next].find(({ rc }) => rc !== 0);
@@ -138,7 +98,7 @@ done`,
     return {
       bases: [],
       next: new Map(),
-      failure: failed.err.match(/^(?![IW]\d{4} |To see ).+/gm)?.at(-1) ?? causeOf(failed),
+      failure: kubeadmFailure(failed),
     };
   return { bases: [old, recent].filter(({ rc }) => rc === 0).map(manifestsIn), next: manifestsIn(next) };
 }
@@ -160,7 +120,7 @@ export async function pullImages(host: Asker, member: Member, found: Installatio
   const { configuration } = member.cluster;
   const bare = { ...member, cluster: { ...member.cluster, configuration: { ...configuration, ...NO_ADDONS } } };
   await ask(host, {
-    pull: sh`[ "$(${CTR} images list --quiet | grep -cFx ${images.flatMap((image) => ['-e', image])})" = ${images.length} ] || ${withConfig(bare, found, `v${releaseOf(member)}`, pull)}`,
+    pull: sh`[ "$(${CTR} images list --quiet | grep -cFx ${images.flatMap((image) => ['-e', image])})" = ${images.length} ] || ${withConfig(setupOf(bare, found, `v${releaseOf(member)}`), pull)}`,
   });
 }
 

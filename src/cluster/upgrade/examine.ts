@@ -1,6 +1,7 @@
 import type { Asker } from '../observe/answers.js';
 import { DEFAULTS } from '../observe/containerd.js';
-import { askInstallation, askWritten, type Member, pullImages, tryComponent, tryKubelet } from './ask.js';
+import type { Member } from '../plan/model.js';
+import { askInstallation, askWritten, pullImages, tryComponent, tryKubelet } from './ask.js';
 import type { Verdict } from './flags.js';
 import { flagsToTry } from './kubelet.js';
 import { type Findings, keptPods } from './plan.js';

@@ -5,8 +5,6 @@ import { withEdits } from './edits.js';
 import { type Flags, grouped, wordsOf } from './flags.js';
 import type { Discards, Loss } from './losses.js';
 
-export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
-
 /** A manifest, taken apart so that each edit has a short name. */
 export type StaticPod = {
   readonly image: string;

@@ -16,7 +16,7 @@ function procPath(name: string): string {
 }
 
 /** The kernel prints tabs between numbers, and prints in decimal what was given in hexadecimal. */
-function normal(value: string): string {
+export function normal(value: string): string {
   return fields(value)
     .map((word) => (/^0x[0-9a-f]+$/i.test(word) ? BigInt(word).toString() : word))
     .join(' ');

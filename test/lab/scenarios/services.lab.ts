@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { existingCluster, removePodNetwork, runPod } from '../cluster.js';
+import { apply, plan, tryApply } from '../commands.js';
 import { POD_SUBNET } from '../control-plane.js';
 import { addressOf } from '../guest.js';
 import { type GuestName, Lab, REGISTRIES, VERSIONS, waitFor } from '../lab.js';
@@ -73,4 +74,32 @@ test('a NodePort on one node leads to a pod on the other', async () => {
   await lab.kubectl(['create', 'service', 'nodeport', 'server', '--tcp=80', '--node-port=30080']);
   const answer = (): Promise<string> => lab.guest('node1').sh(`curl -fsS -m 5 http://${addressOf('node2')}:30080/`);
   expect(await waitFor('the NodePort', answer, { seconds: 120 })).toBe('hello from a Service');
+});
+
+test("kube-proxy's config is changed, a bad one stops at the first pod, and one that is taken out gives way", async () => {
+  const groups = { kube_control_plane: ['node1'], kube_node: ['node1', 'node2'] } as { [group: string]: GuestName[] };
+  const declare = (config?: object) => lab.inventory({ groups, vars: { kube_proxy_configuration: config } });
+  const each = (command: string) =>
+    Promise.all(lab.guests.map((guest) => guest.attempt(command).then(({ stdout }) => stdout.trim())));
+  const modeAt = (port: number) => each(`curl -fsS http://127.0.0.1:${port}/proxyMode`);
+  declare({ metricsBindAddress: '127.0.0.1:10999' });
+  expect((await plan(lab)).lines).toContain('node2 kube-proxy metricsBindAddress:  -> 127.0.0.1:10999');
+  await apply(lab);
+  await waitFor('the new port', async () => (await modeAt(10999)).join() === 'iptables,iptables', { seconds: 60 });
+
+  const pids = await each('pidof kube-proxy');
+  declare({ metricsBindAddress: '127.0.0.1:10999', mode: 'nonsense' });
+  const run = await tryApply(lab);
+  expect([run.code, run.problems]).toEqual([
+    2,
+    expect.stringMatching(/ends as soon as it starts.*has its old config again/),
+  ]);
+  expect((await each('pidof kube-proxy')).filter((pid) => pids.includes(pid))).toHaveLength(1);
+
+  declare();
+  await apply(lab);
+  await waitFor('the old port', async () => (await modeAt(10249)).join() === 'iptables,iptables', { seconds: 60 });
+  expect(await lab.kubectl(['get', 'configmaps', '--namespace=kube-system', '-o', 'name'])).not.toContain(
+    'tsplay-kube-proxy',
+  );
 });

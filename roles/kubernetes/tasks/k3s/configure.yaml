@@ -1,7 +1,5 @@
 # The registries and the other settings that members follow too. k3s reads them only when it starts.
-- name: Work out which files will change
-  runtime_changes:
-  any_errors_fatal: true
+- import_tasks: inspect.yaml
 
 # In batches, so that a wrong password is not tried from every node at once, which may lock the account.
 - name: Prove the registries before their settings change

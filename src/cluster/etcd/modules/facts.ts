@@ -22,6 +22,8 @@ export interface Facts {
   /** What the cluster answered when it was last asked. Empty if no member did. */
   etcd_members: Member[];
   etcd_process: Comparison;
+  etcd_is_ours: boolean;
+  etcd_differs: boolean;
   etcd_last_good: Spec | null;
   etcd_ca: { is_given: boolean; pair: Ca | null };
   etcd_start: Start;

@@ -1,0 +1,29 @@
+# Lists every difference. It changes nothing.
+- import_tasks: observe.yaml
+- import_tasks: preflight.yaml
+
+- name: Compare containerd's files
+  import_role: { name: containerd, tasks_from: inspect }
+  when: node_plan.containerd is not none
+  skip_reason: "{{ cluster_distribution.name }} brings its own"
+
+- name: Compare the files of k3s or k8e
+  import_role: { name: kubernetes, tasks_from: k3s/inspect }
+  when: node_plan.k3s is not none
+  skip_reason: the cluster is kubeadm's
+
+- name: List the host's differences
+  plan_node:
+
+- import_role: { name: pod_network, tasks_from: compare }
+  when: cluster_exists and node_plan.pod_network.manifest != ''
+  skip_reason: there is no manifest to compare
+
+- name: Put the plan together
+  plan_cluster:
+    purpose: "{{ plan_purpose }}"
+    asks: "{{ default apply_asks false }}"
+    manifest_differs: '{{ expr "pod_network_difference.rc | default(0) != 0" }}'
+  run_once: true
+  delegate_to: "{{ default cluster_delegate inventory_hostname true }}"
+  any_errors_fatal: true
