@@ -23,7 +23,7 @@ jobs:
           SSH_KEY: ${{ secrets.SSH_KEY }}
         run: |
           (umask 077 && printf '%s\n' "$SSH_KEY" >"$RUNNER_TEMP/key")
-          node_modules/.bin/tsplay run playbooks/add-node.yaml --check --diff --fail-on-change --report report.html \
+          node_modules/.bin/tsplay plan --report report.html \
             --private-key "$RUNNER_TEMP/key" --ssh-common-args "-o UserKnownHostsFile=known_hosts"
       - uses: actions/upload-artifact@v4
         if: always()

@@ -35,7 +35,7 @@ drift:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
     - chmod 600 "$SSH_KEY"
-    - node_modules/.bin/tsplay run playbooks/add-node.yaml --check --diff --fail-on-change --junit junit.xml --report report.html
+    - node_modules/.bin/tsplay plan --junit junit.xml --report report.html
       --private-key "$SSH_KEY" --ssh-common-args "-o UserKnownHostsFile=known_hosts"
 
 # Your own site.yaml, from four runners.

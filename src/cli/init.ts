@@ -34,7 +34,7 @@ all:
     # kubeadm, k3s or k8e.
     # kubernetes_distribution: kubeadm
 
-    # A node that is added gets the cluster's version unless one is given here.
+    # A new cluster needs a version. A node that is added gets the cluster's unless one is given here.
     # kubernetes_version: "1.34.3"
 
     # Private registries. "tsplay vault encrypt-string" makes a password that is safe to commit.
@@ -67,8 +67,9 @@ function init(folder: string): void {
   const option = file === 'inventory.yaml' ? '' : ` -i ${/^[\w./-]+$/.test(file) ? file : quote(file)}`;
   process.stdout.write(`Wrote ${file}. Put your machines' addresses in it, then run:
 
-  tsplay run playbooks/add-node.yaml${option}
+  tsplay plan${option}
 
-That joins the nodes to the cluster on the control-plane host. If there is none yet, run playbooks/create-cluster.yaml.
+That changes nothing. It lists what "tsplay apply" would do: make a cluster, or join the nodes to the one that is there.
+For a cluster that runs already, "tsplay adopt USER@HOST FOLDER" writes a whole inventory in place of this one.
 `);
 }

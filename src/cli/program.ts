@@ -20,7 +20,10 @@ export function createProgram(version: string): Command {
     .description('Runs playbooks over SSH, so that what you declared is what is running.')
     .version(version, '--version')
     .showSuggestionAfterError()
-    .addHelpText('after', '\nStart with:\n  tsplay init\n  tsplay run playbooks/add-node.yaml');
+    .addHelpText(
+      'after',
+      '\nStart with these, which change no host:\n  tsplay init    (or, for a cluster that you have: tsplay adopt USER@HOST)\n  tsplay plan',
+    );
   for (const command of [run, cluster, lint, graph, init, adopt, inventory, vars, vault, schema, completion])
     command.register(program);
   return program;

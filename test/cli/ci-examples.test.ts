@@ -25,12 +25,11 @@ test.skipIf(!actionlint)('actionlint passes the example workflows and our own', 
 const gitlab = example('gitlab-ci.yaml');
 const [, , job] = example('indexed-job.yaml').spec.template.spec.containers[0].command;
 
+// The drift jobs need a cluster: see tutorials.test.ts.
 test.each([
   ['GitHub add-node', lastRun(example('github-add-node.yaml').jobs['add-node']), 0, 'on 4 hosts: 4 changed'],
-  ['GitHub drift', lastRun(example('github-drift.yaml').jobs.drift), 3, '4 would change'],
   ['GitHub shards', lastRun(example('github-shards.yaml').jobs.site), 0, ' changed.'],
   ['GitLab add-node', gitlab['add-node'].script.join('\n'), 0, 'on 4 hosts: 4 changed'],
-  ['GitLab drift', gitlab.drift.script.join('\n'), 3, '4 would change'],
   ['GitLab shards', gitlab.site.script.join('\n'), 0, ' changed.'],
   ['the Indexed Job', job.replaceAll('$$', '$'), 0, ' changed.'],
 ])('the script of %s runs, with a small playbook on local hosts', (_name, script, status, said) => {

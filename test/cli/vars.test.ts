@@ -134,7 +134,7 @@ describe.concurrent('without -i', () => {
       code: 1,
       stderr: expect.stringContaining('tsplay init'),
     });
-    expect((await tsplay(['init'], { cwd })).stdout).toContain('tsplay run playbooks/add-node.yaml\n');
+    expect((await tsplay(['init'], { cwd })).stdout).toContain('  tsplay plan\n');
     const listed = await tsplay(['inventory', '--list'], { cwd });
     expect([listed.stderr, JSON.parse(listed.stdout).kube_node]).toEqual(['', { hosts: ['node1'] }]);
     const written = readFileSync(join(cwd, 'inventory.yaml'));

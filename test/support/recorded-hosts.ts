@@ -106,7 +106,10 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
 
   function serve(recorded: RecordedHost, address: string, channel: ssh2.ServerChannel): void {
     let heard = '';
-    channel.on('end', () => channel.exit(0) && channel.end());
+    channel.on('end', () => {
+      channel.exit(0);
+      channel.end();
+    });
     channel.setEncoding('utf8').on('data', (data: string) => {
       heard += data;
       if (!/<\/dev\/null\n$|%03d.*\}\n$/.test(heard)) return;
