@@ -2,7 +2,7 @@
 import { isBefore, versionOf } from '../version.js';
 import { k8eUnpublished } from './k8e.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
-import { planUpgrade } from './upgrade.js';
+import { planUpgrade, versionDifferences } from './upgrade.js';
 
 const FAMILIES = ['Debian', 'RedHat'];
 const ARCHITECTURES = ['amd64', 'arm64'];
@@ -25,8 +25,10 @@ export function supportRefusals(situation: Situation): Refusal[] {
   const oldest = OLDEST_SYSTEMS[os];
   const isOld = !membership.member && oldest && osVersion && isBefore(`${osVersion}.0`, `${oldest}.0`);
   const release = releaseOf(situation);
-  const installs =
-    release !== '' && (!membership.member || (settings.prepare_upgrade && planUpgrade(situation).needed));
+  const isUpgraded = settings.prepare_upgrade
+    ? planUpgrade(situation).needed
+    : settings.prepare_apply && versionDifferences(situation).length > 0;
+  const installs = release !== '' && (!membership.member || isUpgraded);
   const unpublished =
     installs && distribution.name === 'k8e' && settings.artifact_download && k8eUnpublished(release, arch);
   const containerd =
