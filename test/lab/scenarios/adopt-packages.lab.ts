@@ -29,7 +29,9 @@ test('a node joins while one member is not Ready and another cannot be reached, 
     mv /etc/cni/net.d/* /root; systemctl restart containerd`);
   await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready=false', '--timeout=5m']);
 
-  const run = await lab.tsplay([ADD_NODE, ...adding(lab, { node3: { ansible_port: await freePort() }, node2: {} })]);
+  // Without the names that adopt declared, so that the join must find them itself.
+  const workers = { node3: { ansible_port: await freePort() }, node2: { hosts_entries: {} } };
+  const run = await lab.tsplay([ADD_NODE, ...adding(lab, workers)]);
   expect(await nodeField(lab, 'node2', READY), run.problems).toBe('True');
   expect.soft(run.code).not.toBe(0);
   expect.soft(run.recap).toMatchObject({ node1: { failed: 1 }, node2: { failed: 0 }, node3: { unreachable: 1 } });
@@ -59,8 +61,8 @@ test.each([
 test('from one address, both nodes are adopted with an empty plan', async () => {
   await lab.kubectl(['delete', 'node', 'node3']);
   await lab.guest('node1').sh(`mv /root/os-release /etc; rm /var/lib/tsplay/upgrading
-    mv /root/*.conflist /etc/cni/net.d`);
-  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready', '--timeout=5m']);
+    cp /root/*.conflist /etc/cni/net.d; systemctl restart containerd`);
+  await lab.kubectl(['wait', 'node/node1', '--for=condition=Ready', '--timeout=2m']);
 
   await adoptThroughNode1(lab, 'again');
   const { kube_node } = parse(readFileSync(join(lab.folder, 'again/inventory.yaml'), 'utf8'));
