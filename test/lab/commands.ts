@@ -5,7 +5,8 @@ import { parseRun } from './tsplay.js';
 
 export const APPLY = 'playbooks/apply.yaml';
 
-const typed = (lab: Lab, words: string[]) => lab.typed([...words, '-i', 'inventory.yaml', '--output', 'json']);
+const typed = (lab: Lab, words: string[]) =>
+  lab.typed([...words, ...(words.includes('-i') ? [] : ['-i', 'inventory.yaml']), '--output', 'json']);
 
 export async function plan(lab: Lab, more: string[] = []) {
   const { code, stdout, stderr } = await typed(lab, ['plan', ...more]);
@@ -17,8 +18,8 @@ export async function plan(lab: Lab, more: string[] = []) {
   return { code, lines, ...answer };
 }
 
-export async function expectNoPlan(lab: Lab): Promise<void> {
-  const { code, lines, errors } = await plan(lab);
+export async function expectNoPlan(lab: Lab, more: string[] = []): Promise<void> {
+  const { code, lines, errors } = await plan(lab, more);
   expect({ code, lines, errors }).toEqual({ code: 0, lines: [], errors: [] });
 }
 

@@ -3,8 +3,9 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { apply, expectNoPlan } from './commands.js';
 import type { Guest, GuestName, Lab } from './lab.js';
-import { ADD_NODE, declare, hostState } from './nodes.js';
+import { declare, hostState } from './nodes.js';
 import { attempt } from './process.js';
 
 type Vars = Record<string, unknown>;
@@ -26,23 +27,15 @@ async function adopt(lab: Lab, host: string, folder: string, flags: string[]): P
   const { code, stdout, stderr } = await attempt(argv, { cwd: mkdtempSync(join(lab.folder, 'empty-')) });
   console.log(stdout + stderr);
   expect(code).toBe(0);
-  const check = await lab.tsplay([
-    ADD_NODE,
-    '-i',
-    `${folder}/inventory.yaml`,
-    ...PATIENTLY,
-    '--check',
-    '--fail-on-change',
-  ]);
-  expect.soft([check.code, check.changed, check.warnings], check.problems).toEqual([0, [], []]);
+  await expectNoPlan(lab, ['-i', `${folder}/inventory.yaml`, ...PATIENTLY]);
 }
 
-/** Adopts node1's cluster, and checks that a run then leaves it as it is. */
+/** Adopts node1's cluster, and checks that apply then leaves it as it is. */
 export async function adoptQuietly(lab: Lab): Promise<void> {
   const before = await runningState(lab.guest('node1'));
   declare(lab, []);
   await adopt(lab, 'node1', 'adopted', ['-i', join(lab.folder, 'inventory.yaml')]);
-  await lab.apply([ADD_NODE, ...ADOPTED, ...PATIENTLY]);
+  expect((await apply(lab, [...ADOPTED, ...PATIENTLY])).changed).toEqual([]);
   expect(await runningState(lab.guest('node1'))).toEqual(before);
 }
 

@@ -134,8 +134,7 @@ function varsText(vars: Dict, aside: (vars: Dict) => unknown, heading: readonly 
 
 const GROUPS: Readonly<Record<Group, string>> = {
   kube_control_plane: '',
-  kube_node:
-    'To add a node, give it a line here, as in "node9: { ansible_host: 192.0.2.19 }", and run playbooks/add-node.yaml.',
+  kube_node: 'To add a node, give it a line here, as in "node9: { ansible_host: 192.0.2.19 }", and run "tsplay apply".',
   not_adopted: 'Nodes that no bundled playbook touches. When one is put right, adopt again into a new folder.',
 };
 

@@ -18,6 +18,7 @@ import type { Plan } from '../plan/plan.js';
 import type { RuntimeChanges } from '../plan/runtime-files.js';
 import { defaultsLayer } from '../settings/defaults.js';
 import { TABLE } from '../settings/table.js';
+import { takesPods } from './marks.js';
 
 /** `changes` renders the container runtime's files, and names those that would be written or removed. */
 export type Rehearsed = Plan & { changes(): RuntimeChanges };
@@ -28,7 +29,9 @@ export function rehearsalOf(hosts: ReadonlyMap<string, Observed>): Rehearse {
   const inventory = new HostTable([]);
   const findings = new Findings();
   for (const [name, observed] of hosts) {
-    inventory.host(name, observed.membership.identity.isControlPlane ? 'kube_control_plane' : 'kube_node');
+    const { identity, node } = observed.membership;
+    if (identity.isControlPlane) inventory.host(name, 'kube_control_plane');
+    if (!node || takesPods(node)) inventory.host(name, 'kube_node');
     findings.record(name, observed);
   }
   inventory.settle();

@@ -57,6 +57,11 @@ describe('a member whose files tsplay wrote', () => {
     expect(Object.keys(newcomer)).toEqual(expect.arrayContaining(Object.keys(vars)));
   });
 
+  test('is not said to lack its taint if it is a control-plane node that takes pods', async () => {
+    const { draft, notes } = await adoptRecorded(cluster([{ ...worker, taints: [] }]), [written({})]);
+    expect([draft.hosts[0].groups, notes.join()]).toEqual([['kube_control_plane', 'kube_node'], expect.not.stringContaining('NoSchedule')]);
+  });
+
   test('passes on what its join added to its patches, and has an empty plan', async () => {
     const recording = written({});
     recording.answers.texts.out = listed({

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packages } from '../build/packages.js';
+import { expectNoPlan } from '../commands.js';
 import { emulatedControlPlane } from '../emulation.js';
 import { type Guest, type GuestName, Lab, VERSIONS, waitFor } from '../lab.js';
 import { EDIT_SCHEDULER, givePodNetwork, kubesprayCluster } from '../layouts.js';
@@ -44,7 +45,7 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-test('the cluster is adopted, and then a run restarts nothing', () => adoptQuietly(lab));
+test('the cluster is adopted, and then apply restarts nothing', () => adoptQuietly(lab));
 
 test('a node joins with the CA in ssl/, through a relay at its loopback', async () => {
   // Its tokens last an hour, and it does not notice that the clock has jumped past that. The kubelet starts it again.
@@ -112,5 +113,6 @@ test('with those given up, the new version runs with all other flags and setting
     .soft(await waitFor('the scheduler', () => node1.sh('pgrep -af ^kube-scheduler')))
     .toContain('--profiling=false');
   expect.soft(await get('daemonset/kube-proxy', '.spec.template.spec.containers[0].image')).toContain(version);
-  expect.soft((await lab.apply([...UPGRADE, ...inventory])).changed).toEqual([]);
 });
+
+test('and then the plan is empty', () => expectNoPlan(lab, [...inventory, ...UPGRADE.slice(1)]));

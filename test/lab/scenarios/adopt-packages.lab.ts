@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.stop());
 
-test('a cluster made by the manual is adopted, and then a run restarts nothing', () => adoptQuietly(lab));
+test('a cluster made by the manual is adopted, and then apply restarts nothing', () => adoptQuietly(lab));
 
 test('a node joins while one member is not Ready and another cannot be reached, and the run fails for those', async () => {
   await lab.guest('node2').resume();
