@@ -6,6 +6,7 @@ import { textAt } from '../observe/documents.js';
 import { k3sConfig } from './k3s.js';
 import { declarable, type Needs, together, unless } from './needs.js';
 import type { Surveyed } from './node.js';
+import { setOnCluster } from './set-before.js';
 import type { Source } from './source.js';
 
 /** `members` begins with the host that described the cluster. */
@@ -19,6 +20,7 @@ export function clusterSettings(source: Source, members: readonly Surveyed[]): N
       kubernetes_version: versions.length === 1 ? cluster.version : '',
       ...(distribution.steps === 'kubeadm' ? ofKubeadm(source) : ofK3s(source, members)),
     }),
+    setOnCluster(cluster),
     { notes: [...(versions.length > 1 ? [mixed] : []), ...etcdNotes(source)] },
   );
 }

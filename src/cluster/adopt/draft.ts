@@ -15,6 +15,7 @@ import { declarable, type Needs, together } from './needs.js';
 import type { Surveyed } from './node.js';
 import { hostNameOf } from './reach.js';
 import { rehearsalOf, settled } from './rehearsal.js';
+import { setOnNode } from './set-before.js';
 import { beyond, ownLogin, sharedBy, sharedLogin } from './share.js';
 import type { Source } from './source.js';
 
@@ -192,12 +193,12 @@ function memberOf({ cluster, distribution }: Source, visit: Visit): Member | str
 function needsOf({ cluster, distribution }: Source, { node, found }: Member, direct: ReadonlySet<string>): Needs {
   const { host, files } = found;
   const cgroupDriver = textAt(cluster.kubelet, 'cgroupDriver') || 'systemd';
-  const marks = declarable(marksOf(node));
-  if (!host.containerd) return together(k3sNeeds(found, node, distribution, direct), marks);
+  const common = together(declarable(marksOf(node)), setOnNode(host, node.name, cluster));
+  if (!host.containerd) return together(k3sNeeds(found, node, distribution, direct), common);
   return together(
     containerdNeeds(host.containerd, { keys: files, direct, cgroupDriver }),
     kubeletNeeds(host, node, cluster.kubelet),
-    marks,
+    common,
   );
 }
 

@@ -60,7 +60,9 @@ export function askNode(host: Asker, distribution: Distribution, facts: () => Pr
 
 export function readNode(given: NodeAnswers, distribution: Distribution): Surveyed {
   const { etcHosts, settingFiles, service } = given.answers;
-  const host = readHost(given, distribution);
+  // A run asks for the lines of the declared names, which are not known yet.
+  const answers = { ...given.answers, hostsLines: etcHosts };
+  const host = readHost({ ...given, answers }, distribution);
   const printed = textOf(service, `the service ${distribution.name}`);
   // Go reads the name in capitals first.
   const variables = [...printed.matchAll(/^(\w+_\w+)=(.*)$/gm)].map(([, name = '', value = '']) => [name, value]);

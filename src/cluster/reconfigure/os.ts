@@ -22,7 +22,7 @@ export const NO_REPAIR: OsRepair = { packages: [], swap: false, modules: null, s
 
 /** A host that others set up may do without a bridge's filters, as some pod networks do. None can without this. */
 const FORWARDS = { 'net.ipv4.ip_forward': 1 };
-const FOR_IPV6 = /^net\.ipv6\.conf\.(all\.forwarding|[^.]+\.accept_ra)$/;
+export const FOR_IPV6 = /^net\.ipv6\.conf\.(all\.forwarding|[^.]+\.accept_ra)$/;
 
 const asRead = (value: Value): string => (typeof value === 'boolean' ? String(Number(value)) : normal(String(value)));
 

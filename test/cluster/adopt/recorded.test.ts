@@ -1,11 +1,13 @@
 // Hosts as they were recorded in the lab, and hosts of k3s.
 import { describe, expect, test } from 'vitest';
 import { readNode } from '../../../src/cluster/adopt/node.js';
+import { setOnCluster } from '../../../src/cluster/adopt/set-before.js';
 import { DISTRIBUTIONS } from '../../../src/cluster/distributions.js';
-import { HOST_PATHS } from '../../../src/cluster/host-paths.js';
+import { HOST_PATHS, OS_FILES } from '../../../src/cluster/host-paths.js';
 import { KUBELET_PATCH } from '../../../src/cluster/plan/kubeadm.js';
+import { SYSCTLS } from '../../../src/cluster/plan/os.js';
 import { clusterOf, edited, hostOf, planFor, recorded, SETTINGS } from '../situation.js';
-import { adoptRecorded } from './adopted.js';
+import { adopt, adoptRecorded } from './adopted.js';
 import { cluster, listed, stamps } from './machines.js';
 
 test('a member that was tuned by hand has an empty plan', async () => {
@@ -19,6 +21,37 @@ test("a member with Kubespray's layout has an empty plan, and what only its kube
   const { findings, problems, notes } = await adoptRecorded(edited('kubespray-cluster'), [edited('kubespray')]);
   expect([findings, problems]).toEqual([[], []]);
   expect(notes).toContainEqual(expect.stringContaining('maxPods'));
+});
+
+test("what tsplay set in the cluster's ConfigMaps is declared again, or named", () => {
+  const entry = (setting: string, path: string, value: unknown) => ({
+    setting,
+    path: path.split('.'),
+    value,
+    before: null,
+  });
+  const applied = {
+    cluster: [
+      entry('kubeadm_cluster_configuration', 'scheduler.extraArgs.v', '2'),
+      entry('encryption_secret', 'apiServer.extraArgs.encryption-provider-config', '/x'),
+    ],
+    proxy: [entry('kube_proxy_configuration', 'mode', 'ipvs')],
+  };
+  const { settings, notes } = setOnCluster({ ...clusterOf('one-node'), applied });
+  expect(settings).toEqual({
+    kubeadm_cluster_configuration: { scheduler: { extraArgs: [{ name: 'v', value: '2' }] } },
+    kube_proxy_configuration: { mode: 'ipvs' },
+  });
+  expect(notes).toEqual([expect.stringContaining('has set encryption_secret')]);
+});
+
+test('a member needs no line of its own for the names that its /etc/hosts has', async () => {
+  const { findings, draft, newcomer } = await adopt([{ etcHosts: '192.0.2.5 git.example.test\n' }]);
+  expect([findings, draft.hosts[0].kept, newcomer.hosts_entries]).toEqual([
+    [],
+    [],
+    { 'git.example.test': '192.0.2.5' },
+  ]);
 });
 
 describe('a member whose files tsplay wrote', () => {
@@ -59,7 +92,32 @@ describe('a member whose files tsplay wrote', () => {
 
   test('is not said to lack its taint if it is a control-plane node that takes pods', async () => {
     const { draft, notes } = await adoptRecorded(cluster([{ ...worker, taints: [] }]), [written({})]);
-    expect([draft.hosts[0].groups, notes.join()]).toEqual([['kube_control_plane', 'kube_node'], expect.not.stringContaining('NoSchedule')]);
+    expect([draft.hosts[0].groups, notes.join()]).toEqual([
+      ['kube_control_plane', 'kube_node'],
+      expect.not.stringContaining('NoSchedule'),
+    ]);
+  });
+
+  test('is given again all that tsplay set on it, so that none of it is taken out', async () => {
+    const recording = written({});
+    const entry = (setting: string, path: string[], value: unknown) => ({ setting, path, value, before: null });
+    const kubelet = ['maxPods', 'podsPerCore'].map((key) => entry('kubeadm_kubelet_configuration', [key], 9));
+    const { answers } = recording;
+    const sysctls = Object.entries({ ...SYSCTLS, 'vm.dirty_ratio': 3 }).map((pair) => `${pair.join('=')}\n`);
+    answers.osFiles.out = listed({
+      [OS_FILES.sysctls]: sysctls.join(''),
+      [OS_FILES.modules]: 'overlay\nbr_netfilter\nip_vs\n',
+    });
+    answers.sysctls.out += 'vm.dirty_ratio=3\n';
+    answers.texts.out = listed({ [HOST_PATHS.applied]: JSON.stringify({ version: 1, kubelet }) });
+    answers.kubeletConfig.out += 'maxPods: 9\npodsPerCore: 4\n';
+    const { findings, newcomer } = await adoptRecorded(cluster([worker]), [recording]);
+    expect(findings).toEqual([]);
+    expect(newcomer).toMatchObject({
+      configure_os_extra_sysctls: { 'vm.dirty_ratio': '3' },
+      configure_os_extra_modules: ['ip_vs'],
+    });
+    expect(newcomer.kubeadm_kubelet_configuration).toEqual({ maxPods: 9 });
   });
 
   test('passes on what its join added to its patches, and has an empty plan', async () => {
