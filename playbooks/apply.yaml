@@ -26,7 +26,6 @@
     plan_purpose: apply
   tasks:
     - import_role: { name: cluster, tasks_from: plan }
-      vars: { cluster_recovers: true }
     - import_role: { name: artifacts }
       vars: { artifacts: "{{ node_plan.artifacts }}" }
       when: apply_work.any

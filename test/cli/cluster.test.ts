@@ -54,7 +54,7 @@ describe('plan', () => {
     expect([code, ...stdout.split('\n')]).toEqual([
       3,
       'node1, node2, node3  node     disk     unset -> ssd',
-      'node1, node2, node3  kubelet  maxPods  110 -> 200  restarts the kubelet, 1 at a time',
+      'node1, node2, node3  kubelet  maxPods  110 -> 200    restarts the kubelet, 1 at a time',
       '2 differences on 3 hosts. "tsplay apply" makes them.',
       '',
     ]);

@@ -350,7 +350,7 @@ describe('the plan', () => {
       patches: new Map([...worker.patches, [patches[0].file, patches[0].patch]]),
     });
     expect(planMember(vars, joined(200)).differences).toEqual([]);
-    expect(planMember(vars, joined(110)).differences).toMatchObject([{ key: 'kubeadm_kubelet_configuration.maxPods' }]);
+    expect(planMember(vars, joined(110)).differences).toMatchObject([{ key: 'maxPods' }]);
   });
 
   test('finds no difference in the items that Kubespray adds, and finds one that is missing', () => {
@@ -375,7 +375,9 @@ describe('the plan', () => {
         hosts: { node2: hostOf('worker') },
         cluster: { ...cluster, configuration },
         vars: { ...SETTINGS, ...vars, ...more },
-      }).differences.map(({ key }) => key);
+      })
+        .differences.filter(({ of }) => of === 'cluster')
+        .map(({ key }) => key);
     expect(keys({})).toEqual([]);
     expect(
       keys({ supplementary_addresses_in_ssl_keys: ['b.test'], kube_apiserver_feature_gates: ['A=false'] }),

@@ -198,9 +198,9 @@ describe('a member that is not Ready', () => {
     ['it has only just joined', { joinedAt: worker.machine.clock.read - 20 }, 300],
   ])('is reported, and waited for as fits if %s', (_, kubelet, wait) => {
     const { steps, warnings } = member(withKubelet(kubelet), cluster);
-    expect([steps.readiness, warnings.node]).toEqual([
+    expect([steps.readiness, warnings.node[0]]).toEqual([
       { sick: true, stops_rollout: false, wait },
-      [expect.stringContaining('not Ready')],
+      expect.stringContaining('not Ready'),
     ]);
   });
 

@@ -30,17 +30,6 @@ const distributionOf = (name: string) => DISTRIBUTIONS[name.includes('k3s') ? 'k
 /** A recording with some of its answers changed, as `{question: output}` or `{question: {rc, out, err}}`. */
 export function edited(name: string, changes: Record<string, string | object | ((out: string) => string)> = {}) {
   const recording = recorded(name);
-  for (const question of [
-    'configs',
-    'edited',
-    'hostsFiles',
-    'looseFiles',
-    'certificates',
-    'environment',
-    'routes',
-    'sandbox',
-  ])
-    recording.answers[question] ??= { rc: 0, out: '', err: '' };
   for (const [question, change] of Object.entries(changes)) {
     const old = recording.answers[question];
     const out = typeof change === 'function' ? change(old.out) : change;

@@ -34,7 +34,11 @@ const MARKER = '/var/lib/tsplay/joining';
 
 describe('configure-OS', () => {
   test('is for new nodes, and says why it is skipped', () => {
-    expect(planNewNode().steps.os).toMatchObject({ due: true, swap_in_use: true, hosts: '10.77.0.12 node2\n' });
+    expect(planNewNode().steps.os).toMatchObject({
+      due: true,
+      swap_in_use: true,
+      hosts: '10.77.0.12 node2\n10.0.2.100 registry.lab.test\n',
+    });
     expect(planNewNode({ skip_configure_os: 'yes' }).steps.os).toMatchObject({
       due: false,
       skip_reason: 'skip_configure_os is set',

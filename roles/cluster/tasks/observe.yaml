@@ -1,4 +1,2 @@
 - import_tasks: cluster.yaml
-
-- name: Read the host
-  node_observe:
+- import_tasks: host.yaml

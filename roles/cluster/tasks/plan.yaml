@@ -1,5 +1,13 @@
-# Lists every difference. It changes nothing.
-- import_tasks: observe.yaml
+# Lists every difference. It changes nothing, but for the rollback that an apply may need first.
+- import_tasks: ask.yaml
+
+- name: Bring back a control plane that an earlier apply left down
+  include_role: { name: reconfigure, tasks_from: recover }
+  when: plan_purpose == 'apply' and not ansible_check_mode and not (cluster_answers.results | map(attribute='found', default=false) | select | list)
+  skip_reason: the cluster answers, or this is not an apply
+
+- import_tasks: status.yaml
+- import_tasks: host.yaml
 - import_tasks: preflight.yaml
 
 - name: Compare containerd's files

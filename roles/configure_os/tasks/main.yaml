@@ -13,7 +13,7 @@
 - name: Set up the kernel
   needs: [packages]
   block:
-    - import_tasks: record.yaml
+    - import_role: { name: join, tasks_from: record }
 
     - import_tasks: modules.yaml
       vars: { configure_os_modules: "{{ node_plan.os.modules }}" }

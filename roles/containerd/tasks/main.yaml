@@ -41,6 +41,8 @@
 
     - name: Write the registries' files
       import_tasks: registries.yaml
+      when: runtime_changes.needed or not node_plan.containerd.shares_config
+      skip_reason: nothing is to be written
 
     - name: Install the binaries
       import_tasks: install.yaml

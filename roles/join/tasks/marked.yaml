@@ -5,7 +5,7 @@
 - name: Note that a join has begun
   copy: { dest: "{{ node_paths.join_marker }}", content: "version: 1\n", mode: "0644" }
 
-- import_role: { name: configure_os, tasks_from: record }
+- import_tasks: record.yaml
 
 - name: Run the distribution's steps
   include_role:

@@ -1,17 +1,18 @@
+# By path, since a configure_os of the operator's own need not have those files.
 - name: Install the missing packages
-  import_role: { name: configure_os, tasks_from: packages }
+  import_tasks: ../../configure_os/tasks/packages.yaml
   vars: { configure_os_packages: "{{ node_changes.os.packages }}" }
   environment: "{{ node_plan.os.environment }}"
   when: node_changes.os.packages | length > 0
   skip_reason: none is missing
 
 - name: Turn swap off
-  import_role: { name: configure_os, tasks_from: swap }
+  import_tasks: ../../configure_os/tasks/swap.yaml
   when: node_changes.os.swap
   skip_reason: it is off, or the kubelet allows it
 
 - name: Load the kernel modules
-  import_role: { name: configure_os, tasks_from: modules }
+  import_tasks: ../../configure_os/tasks/modules.yaml
   vars: { configure_os_modules: "{{ node_changes.os.modules }}" }
   when: node_changes.os.modules is not none
   skip_reason: they are as declared

@@ -147,7 +147,7 @@ test("a node that is NotReady is seen, and repaired or else explained in its kub
     expect.stringMatching(/node2 is not Ready: .*cni plugin not initialized/),
   ]);
 
-  await worker.sh('mv /root/10-lab.conflist /etc/cni/net.d');
+  await worker.sh('cp /root/10-lab.conflist /etc/cni/net.d');
   declare(lab, ['node2']);
   await apply(lab);
   expect((await status(lab)).code).toBe(0);

@@ -1,0 +1,2 @@
+- name: Read the host
+  node_observe:
