@@ -17,6 +17,8 @@ export interface RecordedHost {
   /** The answers about the host, and on a control-plane host those about the cluster. */
   readonly host: Answers<string>;
   readonly cluster?: Answers<string>;
+  /** The answer to a request that would run something. Without one, the host hangs up. */
+  readonly runs?: (request: string) => Answer | undefined;
 }
 
 const ASK_END = String.raw`printf '\000\001%s\000\001' "$?"; printf '\000\001' >&2`;
@@ -122,8 +124,13 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
       const scripts = probes.map(([, quoted = '']) => quoted.slice(1, -1).replaceAll(`'\\''`, "'"));
       const isLock = LOCK.test(request);
       if (!isLock) requests.push({ host: recorded.name, scripts });
-      if (scripts.length === 0 && !isLock) return void channel.close();
       const ready = request.includes(`${token}rdy`) ? `\x1e${token}rdy` : '';
+      if (scripts.length === 0 && !isLock) {
+        const ran = recorded.runs?.(request);
+        if (!ran) return void channel.close();
+        channel.stderr.write(`${ready}${ran.err}\x1e${token}000\x1e${token}idl`);
+        return void channel.write(`${ready}${ran.out}\x1e${token}${String(ran.rc).padStart(3, '0')}\x1e${token}idl`);
+      }
       const outputs = isLock ? [printed([])] : scripts.map((script) => answer(recorded, address, script));
       setTimeout(() => {
         channel.stderr.write(ready + outputs.map(({ stderr }) => `${stderr}\x1e${token}000`).join(''));
