@@ -33,11 +33,13 @@
 - name: Bring the etcd of its own in line
   import_playbook: etcd.yaml
   when: etcd_differs | default(false)
+  skip_reason: it has nothing to change
 
 - name: Upgrade the members
   import_playbook: upgrade-cluster.yaml
   vars: { prepare_apply: true }
   when: apply_work.upgrade
+  skip_reason: no member needs an upgrade
 
 - name: Bring the members in line
   hosts: k8s_cluster:kube_control_plane:kube_node
@@ -64,10 +66,12 @@
 - name: Create the cluster, or its pod network
   import_playbook: create-cluster.yaml
   when: apply_work.create
+  skip_reason: the cluster exists
 
 - name: Add the new nodes
   import_playbook: add-node.yaml
   when: apply_work.join
+  skip_reason: no node is left to add
 
 - name: Check that no difference is left
   hosts: k8s_cluster:kube_control_plane:kube_node
