@@ -15,6 +15,7 @@ const ON_LOOPBACK = [
   'transfer',
   'scale',
   'adopt',
+  'fleet',
   'inventory',
   'templates',
   'lint',

@@ -46,6 +46,8 @@ export interface Surroundings {
   readonly params: readonly Layer[];
   /** Loop variables and the play's magic variables: above everything. */
   readonly locals: (name: string) => Value | undefined;
+  /** The loop variables among those. */
+  readonly localNames?: readonly string[];
   readonly searchPath: readonly string[];
   readonly speculative?: boolean;
   readonly searchFolder?: Scope['searchFolder'];

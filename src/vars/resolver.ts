@@ -24,6 +24,8 @@ export interface HostScope extends Scope {
   has(name: string): boolean;
   /** Every definition of a variable, the winner first. A magic or loop variable has none. */
   definitions(name: string): Sourced[];
+  /** Those of the names that are set, other than by the layer of that origin. It is quick if `names` is always one set. */
+  setAmong(names: ReadonlySet<string>, except: string): Set<string>;
 }
 
 /** What a run has learnt about one host. */
@@ -209,6 +211,17 @@ function findIn(layers: readonly Layer[], name: string): Definition | undefined 
   return undefined;
 }
 
+const overlaps = new WeakMap<object, { names: ReadonlySet<string>; size: number; found: string[] }>();
+
+/** A layer that changes at all only grows. */
+function overlap({ vars }: Layer, names: ReadonlySet<string>): string[] {
+  const known = overlaps.get(vars);
+  if (known?.names === names && known.size === vars.size) return known.found;
+  const found = [...vars.keys()].filter((name) => names.has(name));
+  overlaps.set(vars, { names, size: vars.size, found });
+  return found;
+}
+
 class LayeredScope implements HostScope {
   private cache?: Map<string, Value>;
   private revision = -1;
@@ -293,6 +306,13 @@ class LayeredScope implements HostScope {
         return definition ? [{ origin, ...definition, ...(learnt && { learnt }) }] : [];
       })
       .reverse();
+  }
+
+  setAmong(names: ReadonlySet<string>, except: string): Set<string> {
+    const found = new Set(this.surroundings.localNames?.filter((name) => names.has(name)));
+    for (const layer of this.layers())
+      if (layer.origin !== except) for (const name of overlap(layer, names)) found.add(name);
+    return found;
   }
 
   private given(name: string): Value | undefined {

@@ -1,13 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
+import { unlessFaulty } from '../../document/diagnostic.js';
 import type { Value } from '../../document/value.js';
 import { type Context, TaskFailure } from '../../modules/module.js';
 import type { Scope } from '../../template/template.js';
+import type { HostScope } from '../../vars/resolver.js';
+import { sourcesOf } from '../foreign/translate.js';
 import type { Observed, Run, Situation } from '../plan/model.js';
 import { type Plan, plan } from '../plan/plan.js';
 import { DECLARED_VARIABLES, type Declared, declaredIn } from '../settings/declared.js';
+import { DEFAULTS_ORIGIN } from '../settings/diagnose.js';
 import { type Findings, findingsOf, hostOf, NOT_OBSERVED } from './findings.js';
 
 const ETCD_CLIENT = ['etcd_endpoints', 'etcd_client_ca_file', 'etcd_client_cert_file', 'etcd_client_key_file'];
+
+const INPUTS = new Set([
+  ...DECLARED_VARIABLES,
+  ...DECLARED_VARIABLES.flatMap(sourcesOf),
+  'kube_apiserver_port',
+  ...ETCD_CLIENT,
+]);
+
+/** Every task reads the plan, so the defaults are not worked out for it: they follow from these. */
+function inputsIn(scope: Scope): (Value | undefined)[] {
+  const names = 'setAmong' in scope ? (scope as HostScope).setAmong(INPUTS, DEFAULTS_ORIGIN) : INPUTS;
+  return [scope.get('groups'), ...[...names].flatMap((name) => [name, unlessFaulty(() => scope.get(name))])];
+}
 
 type Planned = Plan & { readonly situation: Situation };
 
@@ -21,11 +38,7 @@ const lastPlans = new WeakMap<
  * to one role, or set between two, is never passed over.
  */
 export function planIn(scope: Scope, observed: Observed, findings: Findings): Planned {
-  const inputs = [
-    findings.revision,
-    observed.cluster ? null : scope.get('ansible_play_hosts'),
-    ...[...DECLARED_VARIABLES, ...ETCD_CLIENT].map((name) => scope.get(name)),
-  ];
+  const inputs = [findings.revision, observed.cluster ? null : scope.get('ansible_play_hosts'), ...inputsIn(scope)];
   const last = lastPlans.get(observed);
   if (last && isDeepStrictEqual(last.inputs, inputs)) return last.planned;
   const declared = declaredIn(scope);

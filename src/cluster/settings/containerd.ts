@@ -1,6 +1,7 @@
 import { fromToml, toToml } from '../../template/filters/toml.js';
 import { Fault as TemplateFault } from '../../template/source.js';
 import { RESTARTS_CONTAINERD, STRANDS_PODS } from './effects.js';
+import { aTenthOfTheNodes } from './kubernetes.js';
 import { registryEntry } from './registries.js';
 import { STEERS, setting } from './setting.js';
 import {
@@ -149,7 +150,7 @@ export const CONTAINERD = {
   }),
   containerd_restart_batch: setting({
     shape: wholeNumber(),
-    default: (scope) => Math.ceil([scope.get('cluster_nodes') ?? []].flat().length / 10),
+    default: aTenthOfTheNodes,
     shown: 'a tenth of the nodes, rounded up',
     description: 'How many members change at a time.',
     effect: STEERS,

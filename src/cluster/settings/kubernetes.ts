@@ -12,6 +12,12 @@ export function hostsIn(scope: Scope, name: string): string[] {
   return Array.isArray(hosts) ? hosts.map(String) : [];
 }
 
+/** The default size of a batch. */
+export function aTenthOfTheNodes(scope: Scope): number {
+  const nodes = scope.get('cluster_nodes');
+  return Math.ceil((Array.isArray(nodes) ? nodes.length : 0) / 10);
+}
+
 export const address = textThat('an IP address', isAddress, '192.0.2.11');
 
 const subnets = textThat(

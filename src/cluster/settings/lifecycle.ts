@@ -1,3 +1,4 @@
+import { aTenthOfTheNodes } from './kubernetes.js';
 import { STEERS, setting } from './setting.js';
 import { converted, flag, listOf, record, several, textThat, wholeNumber, word } from './shape.js';
 
@@ -42,7 +43,7 @@ export const UPGRADE = {
 export const APPLY = {
   apply_batch: setting({
     shape: wholeNumber(1),
-    default: (scope) => Math.max(1, Math.ceil([scope.get('cluster_nodes') ?? []].flat().length / 10)),
+    default: (scope) => Math.max(1, aTenthOfTheNodes(scope)),
     shown: 'a tenth of the nodes, rounded up',
     description: 'How many workers `tsplay apply` changes at a time.',
     effect: STEERS,

@@ -92,6 +92,7 @@ export class PlayState {
       speculative,
       searchFolder,
       warn: speculative ? undefined : (message) => this.run.say('warning', message, { host: host.name }),
+      localNames: [...Object.keys(locals), ...(unsettled ?? [])],
       locals: (key) => {
         const local = own(locals, key);
         if (local === undefined && unsettled?.has(key)) throw new Error(`${key} is not known yet`);
