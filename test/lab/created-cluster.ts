@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { calmScheduler, emulatedControlPlane } from './emulation.js';
 import { addressOf } from './guest.js';
-import { type GuestName, Lab, type Snapshot, VERSIONS } from './lab.js';
+import { type GuestName, Lab, type Snapshot, VERSIONS, waitFor } from './lab.js';
 import { checkout } from './tsplay.js';
 
 export const createdClusterVars = {
@@ -30,6 +30,8 @@ const createdCluster: Snapshot = {
 export async function startCreatedCluster(guests: GuestName[]): Promise<Lab> {
   const lab = await Lab.start({ snapshot: createdCluster, guests });
   // Its tokens last an hour, and it does not notice that the clock has jumped past that. The kubelet starts it again.
-  await lab.guest('node1').sh('pkill -f ^kube-controller-manager');
+  const node = lab.guest('node1');
+  const old = await node.sh('pidof kube-controller-manager; pkill -f ^kube-controller-manager');
+  await waitFor('the controller manager', async () => (await node.sh('pidof kube-controller-manager')) !== old);
   return lab;
 }

@@ -44,6 +44,10 @@
       loop: "{{ node_changes.components }}"
       loop_control: { loop_var: component, label: "{{ component.name }}" }
 
+    - name: Wait for the components that depend on those
+      component_wait: { name: "{{ item }}", patient: true, timeout: "{{ node_plan.settings.apply_timeout }}" }
+      loop: "{{ node_changes.bystanders }}"
+
     - import_tasks: ready.yaml
 
     - name: Record what is now set

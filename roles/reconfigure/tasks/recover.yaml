@@ -22,12 +22,14 @@
     - name: Restore the old files
       script: restore.sh
       environment: { ROLLBACK: "{{ reconfigure_rollback }}" }
+      register: reconfigure_restored
 
-    - name: Find the logs that the API server has so far
-      component_process: { name: kube-apiserver }
-      register: reconfigure_down
+    - name: Wait until the old etcd is healthy
+      component_wait: { name: etcd, patient: true, timeout: "{{ apply_timeout }}" }
+      when: "'/etcd.yaml' in reconfigure_restored.stdout"
+      skip_reason: its manifest had not been changed
 
     - name: Wait until the old API server is healthy
-      component_wait: { name: kube-apiserver, after: { logs: "{{ reconfigure_down.logs }}" }, timeout: "{{ apply_timeout }}" }
+      component_wait: { name: kube-apiserver, patient: true, timeout: "{{ apply_timeout }}" }
 
 - import_role: { name: cluster, tasks_from: ask }

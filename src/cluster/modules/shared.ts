@@ -37,7 +37,7 @@ async function putMap(host: Host, kubectl: Script, manager: string, metadata: Di
 async function patch(host: Host, kubectl: Script, object: string, change: Value): Promise<void> {
   const stdin = Buffer.from(JSON.stringify(change));
   succeeded(
-    await host.run(sh`${kubectl} patch ${object} --field-manager=kubeadm --patch "$(cat)"`, { stdin }),
+    await host.run(sh`cat | ${kubectl} patch ${object} --field-manager=kubeadm --patch-file=/dev/stdin`, { stdin }),
     `change ${object}`,
   );
 }

@@ -81,10 +81,15 @@ export const componentWait = defineModule({
       default: {},
       description: 'The result of `component_process` from before the change. That process does not count.',
     },
+    patient: {
+      type: 'bool',
+      default: false,
+      description: 'Whether to go on waiting for one that has ended again and again.',
+    },
     timeout,
   },
   volatile: true,
-  async plan({ name, after, timeout: seconds }, context) {
+  async plan({ name, after, patient, timeout: seconds }, context) {
     const old = [after.logs ?? []].flat();
     const starts = new Set<string>();
     let [last, pid]: [string | undefined, number | undefined] = [undefined, undefined];
@@ -101,7 +106,7 @@ export const componentWait = defineModule({
       last = logs.at(-1) ?? last;
       const seen = pid;
       pid = undefined;
-      if (!process && starts.size >= STARTS) throw new TaskFailure(`${name} ends as soon as it starts`);
+      if (!process && !patient && starts.size >= STARTS) throw new TaskFailure(`${name} ends as soon as it starts`);
       if (!process) return `${name} is not running`;
       const plain = (all: readonly string[]): string[] =>
         all.filter((_, index) => !words[index]?.includes('$(')).toSorted();

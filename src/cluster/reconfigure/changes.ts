@@ -45,6 +45,8 @@ export type NodeChanges = {
   /** Whether the node must show that it is still Ready. */
   readonly waits: boolean;
   readonly components: ComponentChange[];
+  /** Those that are not changed, but may end while etcd or the API server is away. */
+  readonly bystanders: Component[];
   /** Written and removed once all is healthy. */
   readonly records: File[];
   readonly removals: string[];
@@ -160,6 +162,9 @@ export async function changesOf(
     },
     waits: restart || (isKubeadm && (concerned.has('os') || concerned.has('rollout'))),
     components,
+    bystanders: components.some(({ name }) => name === 'etcd' || name === 'kube-apiserver')
+      ? wanted.filter((name) => name !== 'etcd' && !components.some((each) => each.name === name))
+      : [],
     records: filesOf('nobody'),
     removals: changing.flatMap(([path, text]) => (text === null ? path : [])),
   };

@@ -145,7 +145,12 @@ export async function controlPlaneFiles(
         ? nextManifest(name, { actual: found, base: bases.get(name) ?? next, next }, wishes)
         : next;
       return manifest
-        ? [[manifestOf(name), stringify(manifest, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false })]]
+        ? [
+            [
+              manifestOf(name),
+              stringify(manifest, { version: '1.1', lineWidth: 0, indentSeq: false, aliasDuplicateObjects: false }),
+            ],
+          ]
         : [];
     },
   );

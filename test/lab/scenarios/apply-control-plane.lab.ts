@@ -9,20 +9,23 @@ import { type Guest, type Lab, waitFor } from '../lab.js';
 
 let lab: Lab;
 let first: Guest;
+let issuer: Awaited<ReturnType<typeof startIssuer>>;
 
 beforeAll(async () => {
   lab = await startCreatedCluster([]);
   first = lab.guest('node1');
-  await waitFor('the controller manager', () => first.sh('pidof kube-controller-manager'));
+  issuer = await startIssuer(lab);
 });
-afterAll(() => lab?.stop());
+afterAll(() => {
+  issuer?.stop();
+  return lab?.stop();
+});
 
 const made = createdClusterVars.kubeadm_cluster_configuration;
 const withArgs = (section: { extraArgs: object[] }, flags: Record<string, string>) => ({
   ...section,
   extraArgs: [...section.extraArgs, ...Object.entries(flags).map(([name, value]) => ({ name, value }))],
 });
-const apiFlags = (flags: Record<string, string>) => ({ apiServer: withArgs(made.apiServer, flags) });
 
 function declare(configuration: object = {}, vars: object = {}): void {
   const kubeadm_cluster_configuration = { ...made, ...configuration };
@@ -30,6 +33,23 @@ function declare(configuration: object = {}, vars: object = {}): void {
     groups: { kube_control_plane: ['node1'] },
     vars: { ...createdClusterVars, apply_timeout: 600, kubeadm_cluster_configuration, ...vars },
   });
+}
+
+function declareAll(flags: Record<string, string> = {}): void {
+  const label = { target: 'kube-scheduler', patch: { metadata: { labels: { site: 'north' } } } };
+  declare(
+    {
+      apiServer: { ...withArgs(made.apiServer, { 'event-ttl': '2h', ...flags }), certSANs: ['api.example.test'] },
+      controllerManager: withArgs(made.controllerManager, { 'terminated-pod-gc-threshold': '77' }),
+      etcd: {
+        local: {
+          ...withArgs(made.etcd.local, { 'quota-backend-bytes': '3000000000' }),
+          extraEnvs: [{ name: 'GOGC', value: '300' }],
+        },
+      },
+    },
+    { oidc: issuer.settings, kubeadm_patches: [...createdClusterVars.kubeadm_patches, label] },
+  );
 }
 
 const ofProcess = (guest: Guest, program: string, file = 'cmdline') =>
@@ -59,24 +79,10 @@ test('a missing scheduler is seen, and put back', async () => {
 });
 
 test("flags, variables, a certificate's name, a patch and OIDC reach each component, and a hand's edit stays", async () => {
-  const issuer = await startIssuer(lab);
   await first.sh(
     `sed -i 's/^    - kube-scheduler$/&\\n    - --profiling=false/' /etc/kubernetes/manifests/kube-scheduler.yaml`,
   );
-  const label = { target: 'kube-scheduler', patch: { metadata: { labels: { site: 'north' } } } };
-  declare(
-    {
-      apiServer: { ...withArgs(made.apiServer, { 'event-ttl': '2h' }), certSANs: ['api.example.test'] },
-      controllerManager: withArgs(made.controllerManager, { 'terminated-pod-gc-threshold': '77' }),
-      etcd: {
-        local: {
-          ...withArgs(made.etcd.local, { 'quota-backend-bytes': '3000000000' }),
-          extraEnvs: [{ name: 'GOGC', value: '300' }],
-        },
-      },
-    },
-    { oidc: issuer.settings, kubeadm_patches: [...createdClusterVars.kubeadm_patches, label] },
-  );
+  declareAll();
 
   await apply(lab);
 
@@ -93,7 +99,7 @@ test("flags, variables, a certificate's name, a patch and OIDC reach each compon
       `${curl} -H "Authorization: Bearer $(cat)" https://api.example.test:6443/api/v1/nodes | grep lab:ada`,
       issuer.tokenFor('ada'),
     );
-  expect(await waitFor('the login', denied, { seconds: 90 }).finally(issuer.stop)).toContain('forbidden');
+  expect(await waitFor('the login', denied, { seconds: 90 })).toContain('forbidden');
   await waitFor('the label', () =>
     lab.kubectl(['get', 'pod', '--namespace=kube-system', '-l', 'site=north', '-o', 'name']),
   );
@@ -101,9 +107,7 @@ test("flags, variables, a certificate's name, a patch and OIDC reach each compon
 });
 
 test('a run that is killed after a bad flag has taken the API server down converges, and what is taken out goes', async () => {
-  const { kubeadm_patches } = createdClusterVars;
-  await first.sh(`cp ${MANIFEST} /root/good.yaml`);
-  declare(apiFlags({ 'no-such-flag': '1' }), { kubeadm_patches });
+  declareAll({ 'no-such-flag': '1' });
   await killAfter(lab, [APPLY], 'Keep the files for a rollback', () =>
     waitFor('the bad flag', () => first.sh(`grep no-such-flag ${MANIFEST}`), { seconds: 600 }),
   );

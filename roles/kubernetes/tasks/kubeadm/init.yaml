@@ -21,7 +21,7 @@
   shell:
     cmd: >-
       kubeadm init --config=/etc/kubernetes/tsplay-init.yaml --skip-token-print </dev/null &&
-      {{#if node_plan.applied.cluster}}kubectl --kubeconfig={{ quote cluster_distribution.admin_kubeconfig }} --cache-dir=/dev/null
+      {{#if node_plan.applied.cluster}}cat | kubectl --kubeconfig={{ quote cluster_distribution.admin_kubeconfig }} --cache-dir=/dev/null
       create configmap tsplay-applied --namespace=kube-system --from-file=applied=/dev/stdin &&{{/if}}
       rm {{ quote node_paths.join_marker }}
     stdin: "{{ node_plan.applied.cluster }}"
