@@ -12,7 +12,7 @@
       when: etcd_external | bool
       skip_reason: the control plane runs its own etcd
 
-- name: Make the plan
+- name: Compare the cluster
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
   output: brief
@@ -26,13 +26,26 @@
     plan_purpose: apply
   tasks:
     - import_role: { name: cluster, tasks_from: plan }
+
+- name: Show the plan, and get what it needs
+  hosts: k8s_cluster:kube_control_plane:kube_node:etcd
+  templating: handlebars
+  output: brief
+  become: true
+  gather_facts: false
+  vars:
+    cluster_must_exist: false
+    prepare_apply: true
+    plan_purpose: apply
+  tasks:
+    - import_role: { name: cluster, tasks_from: report }
     - import_role: { name: artifacts }
       vars: { artifacts: "{{ node_plan.artifacts }}" }
-      when: apply_work.any
+      when: apply_work.any and node_plan is defined
 
 - name: Bring the etcd of its own in line
   import_playbook: etcd.yaml
-  when: etcd_differs | default(false)
+  when: apply_work.etcd
   skip_reason: it has nothing to change
 
 - name: Upgrade the members
@@ -84,5 +97,7 @@
     prepare_apply: true
     plan_purpose: verify
   tasks:
-    - import_role: { name: cluster, tasks_from: plan }
-      when: apply_work.any
+    - when: apply_work.any
+      block:
+        - import_role: { name: cluster, tasks_from: plan }
+        - import_role: { name: cluster, tasks_from: report }

@@ -23,3 +23,14 @@
     plan_purpose: plan
   tasks:
     - import_role: { name: cluster, tasks_from: plan }
+
+- name: Show the plan
+  hosts: k8s_cluster:kube_control_plane:kube_node:etcd
+  templating: handlebars
+  output: brief
+  become: true
+  gather_facts: false
+  vars:
+    plan_purpose: plan
+  tasks:
+    - import_role: { name: cluster, tasks_from: report }

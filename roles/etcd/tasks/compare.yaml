@@ -22,8 +22,4 @@
       etcd_process:
 
     - name: List the member's differences
-      etcd_differences: { of: member }
-
-    - name: Note whether any member differs
-      run_once: true
-      etcd_differences: { of: group }
+      etcd_differences:

@@ -8,9 +8,10 @@ import { askBlockingBudgets } from '../reconfigure/budgets.js';
 import { bareRow, type Row, rowOf, rowsOf, summaryOf, tableOf } from '../reconfigure/rows.js';
 import { clusterRows, planWhole } from '../reconfigure/whole.js';
 import { askSettings } from '../settings/groups.js';
+import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings } from '../settings/read.js';
 import { currentPlan } from './current-plan.js';
-import { bulleted, findingsOf, hostOf, statusOf } from './findings.js';
+import { bulleted, findingsOf, hostOf } from './findings.js';
 
 export function tellOf({ controller }: Context, rows: readonly Row[]): void {
   for (const { phase: _, ...row } of rows) controller.tell({ type: 'difference', ...row });
@@ -77,6 +78,15 @@ async function withBudgets(rows: readonly Row[], cluster: Cluster, context: Cont
   });
 }
 
+/** The hosts of the run that were to be compared, and were not. */
+function unknownHosts(context: Context): string[] {
+  const { scope } = context;
+  const { rows, etcdRows } = findingsOf(context);
+  const nodes = new Set(['k8s_cluster', 'kube_control_plane', 'kube_node'].flatMap((group) => hostsIn(scope, group)));
+  const all = [scope.get('ansible_play_hosts_all')].flat().map(String);
+  return all.filter((host) => (nodes.has(host) && !rows.has(host)) || etcdRows.get(host) === null);
+}
+
 async function confirm({ controller: { prompt } }: Context): Promise<void> {
   if (!prompt)
     throw new TaskFailure('Nothing was changed, since there is no terminal to ask on. Add --yes to go ahead.');
@@ -120,9 +130,9 @@ export const planCluster = defineModule({
   volatile: true,
   setsVariables: 'unknown',
   async plan({ purpose, asks, manifest_differs }, context) {
-    const { scope, controller, check } = context;
-    const { cluster } = statusOf(context);
+    const { controller, check } = context;
     const findings = findingsOf(context);
+    const cluster = findings.status?.cluster ?? null;
     const hosts = [...findings.plans.values()];
     const network = { component: 'network', action: 'applies the manifest', phase: 'create' } as const;
     const found = [
@@ -141,15 +151,7 @@ export const planCluster = defineModule({
         : []),
     ];
     const { rows, work } = planWhole(cluster, hosts, found);
-    const unknown = [
-      ...new Set([
-        ...[scope.get('ansible_play_hosts_all')]
-          .flat()
-          .map(String)
-          .filter((host) => !findings.rows.has(host)),
-        ...[...findings.etcdRows].flatMap(([host, each]) => (each ? [] : host)),
-      ]),
-    ];
+    const unknown = unknownHosts(context);
     findings.rows.clear();
     findings.etcdRows.clear();
     const tableFor = (some: readonly Row[]): string[] => tableOf(some, (text) => controller.loader.secrets.mask(text));

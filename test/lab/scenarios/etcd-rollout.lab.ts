@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expectNoPlan, plan, tryApply } from '../commands.js';
 import { underTraffic } from '../etcd/client.js';
 import {
   declare,
@@ -39,6 +40,16 @@ test('--check says who would restart, and changes nothing', async () => {
   expect(await invocations(lab)).toEqual(before);
   expect(await linesWith('ODD')).toEqual(thrice('0'));
   expect(await lab.guest('node1').sh('ls /opt/etcd | xargs')).toBe(`${VERSIONS.olderEtcd} current`);
+});
+
+test('a plan sees a variable that is not running, and apply asks before it restarts a member', async () => {
+  const before = await invocations(lab);
+  await expectNoPlan(lab);
+  declare(lab, THREE, { ...FIRST_ENV, ETCD_SNAPSHOT_COUNT: '5000' });
+  const lines = THREE.map((host) => `${host} etcd member process: ETCD_SNAPSHOT_COUNT is added -> as declared`);
+  expect(await plan(lab)).toMatchObject({ code: 3, lines });
+  expect((await tryApply(lab, [])).code).toBe(2);
+  expect(await invocations(lab)).toEqual(before);
 });
 
 test('a value that stops etcd is rolled back on the first member, version and all, and the others are untouched', async () => {

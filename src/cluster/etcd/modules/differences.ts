@@ -24,15 +24,11 @@ export const etcdCompared = defineModule({
 
 export const etcdDifferences = defineModule({
   name: 'etcd_differences',
-  description: 'Lists what `etcd_process` found for `plan_cluster`. For the `group`, it then sets `etcd_differs`.',
-  example: '- etcd_differences: { of: member }',
-  args: { of: { type: 'str', required: true, choices: ['member', 'group'], description: 'Whose.' } },
-  ...SETS_FACTS,
-  plan({ of }, context) {
-    if (of === 'group')
-      return conclude(context, {
-        etcd_differs: [...findingsOf(context).etcdRows.values()].some((rows) => rows?.length),
-      });
+  description: 'Lists what `etcd_process` found, for `plan_cluster`.',
+  example: '- etcd_differences:',
+  args: {},
+  control: true,
+  plan(_args, context) {
     const host = hostOf(context);
     const { runs, drift } = fact(context.scope, 'etcd_process');
     const closing = {
@@ -44,6 +40,6 @@ export const etcdDifferences = defineModule({
       host,
       drift.map((words) => bareRow(host, 'member process', words, 'as declared', closing)),
     );
-    return conclude(context, {});
+    return { result: {} };
   },
 });

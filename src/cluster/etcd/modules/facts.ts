@@ -23,7 +23,6 @@ export interface Facts {
   etcd_members: Member[];
   etcd_process: Comparison;
   etcd_is_ours: boolean;
-  etcd_differs: boolean;
   etcd_last_good: Spec | null;
   etcd_ca: { is_given: boolean; pair: Ca | null };
   etcd_start: Start;
