@@ -6,6 +6,7 @@
   output: brief
   become: true
   gather_facts: false
+  shardable: true
   tasks:
     - import_role: { name: etcd, tasks_from: compare }
       when: etcd_external | bool
@@ -17,6 +18,7 @@
   output: brief
   become: true
   gather_facts: false
+  shardable: true
   vars:
     cluster_must_exist: false
     prepare_apply: true
@@ -30,6 +32,7 @@
   output: brief
   become: true
   gather_facts: false
+  shardable: true
   vars:
     plan_purpose: plan
   tasks:

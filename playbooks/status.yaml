@@ -6,6 +6,7 @@
   output: brief
   become: true
   gather_facts: false
+  shardable: true
   tasks:
     - import_role: { name: cluster, tasks_from: ask }
 

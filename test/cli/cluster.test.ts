@@ -1,4 +1,6 @@
 // plan, apply and status against recorded members, which execute nothing.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -90,6 +92,20 @@ describe('plan', () => {
     expect(stderr).toMatch(/^error: node3: cannot connect/);
   });
 
+  test('can be split over shards, which together list each difference once', async () => {
+    const listed = [];
+    for (const shard of ['1/2', '2/2'])
+      listed.push(
+        JSON.parse((await typed(['plan', '--shard', shard, '--output', 'json'], MAX_PODS)).stdout).differences ?? [],
+      );
+    expect(
+      listed
+        .flat()
+        .map(({ host }) => host)
+        .sort(),
+    ).toEqual(['node1', 'node2', 'node3']);
+  });
+
   test('shows no secret', async () => {
     const vars = {
       kubelet_extra_args: { 'auth-token': 'abc' },
@@ -118,6 +134,30 @@ describe('apply', () => {
       2,
       expect.stringMatching(/110 -> 200.*no terminal to ask on. Add --yes.*To retry\n +tsplay apply -i/s),
     ]);
+  });
+
+  test.each([
+    ['n', false],
+    ['yes', true],
+  ])('on a terminal asks once the plan is shown, and on %j goes ahead: %s', async (answer, goesAhead) => {
+    hosts.requests.length = 0;
+    const command = `'${process.execPath}' '${process.env.TSPLAY_TEST_CLI}' apply -e '${JSON.stringify(MAX_PODS)}'`;
+    const child = spawn('script', ['-qec', command, '/dev/null'], { cwd: workspace(inventory) });
+    let screen = '';
+    child.stdout.on('data', (data) => {
+      const wasAsked = screen.includes('[y/N]');
+      screen += data;
+      if (!wasAsked && screen.includes('[y/N]')) child.stdin.write(`${answer}\r`);
+    });
+    await once(child, 'close');
+    expect(screen).toMatch(/110 -> 200.*Go ahead\?/s);
+    expect(screen.includes('Nothing was changed.'), screen).toBe(!goesAhead);
+    expect(hosts.requests.some(({ scripts }) => scripts.join().includes('EnvironmentFiles'))).toBe(goesAhead);
+  });
+
+  test('is not split over shards, which would not keep its batches', async () => {
+    const { code, stderr } = await typed(['apply', '--yes', '--shard', '1/2']);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('shard')]);
   });
 
   test('under --check stops after the plan', async () => {
