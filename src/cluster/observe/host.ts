@@ -44,8 +44,8 @@ export interface Host extends Credentials {
   readonly patches: ReadonlyMap<string, Value>;
   /** Null under k3s and k8e, which bring their own, and on a host with no systemd. */
   readonly containerd: Containerd | null;
-  /** k3s's config.yaml, and the files that tsplay keeps beside it. */
-  readonly k3s: { readonly config: Dict; readonly files: Stamps } | null;
+  /** k3s's config.yaml, the files that tsplay keeps beside it, and those of them that are newer than the process. */
+  readonly k3s: { readonly config: Dict; readonly files: Stamps; readonly edited: readonly string[] } | null;
 }
 
 export const SAVED_PATHS = `${HOST_PATHS.apply_rollback}/paths`;
@@ -66,6 +66,14 @@ export interface HostAnswers {
   readonly facts: Dict;
   /** The controller's clock before and after, so that a slow link cannot pass for skew. */
   readonly between: readonly [number, number];
+}
+
+function editedQuestion({ name }: Distribution, files: Script): Script {
+  return sh`for unit in ${name} ${`${name}-agent`}; do
+  systemctl is-active --quiet "$unit" || continue
+  since=$(date -u -d "$(TZ=UTC systemctl show "$unit" --property ExecMainStartTimestamp --value)" +%s)
+  find ${files} -type f -newermt "@$((since + 1))" 2>/dev/null
+done; :`;
 }
 
 /** `facts` starts the gathering of facts, which then shares the round trip, as the questions in `more` do. */
@@ -95,7 +103,9 @@ export async function askHost(
     ...kubeletQuestions(distribution),
     ...credentialQuestions(distribution),
     ...MACHINE_QUESTIONS,
-    ...(steps === 'kubeadm' ? CONTAINERD_QUESTIONS : { stamps: stampQuestion(k3sFiles) }),
+    ...(steps === 'kubeadm'
+      ? CONTAINERD_QUESTIONS
+      : { stamps: stampQuestion(k3sFiles), edited: editedQuestion(distribution, k3sFiles) }),
     ...more,
   };
   const now = (): number => Math.floor(Date.now() / 1000);
@@ -132,7 +142,11 @@ export function readHost(given: HostAnswers, distribution: Distribution): Host {
     containerd: isKubeadm && machine.systemd ? readContainerd(answers as Answers<ContainerdQuestion>) : null,
     k3s:
       !isKubeadm && stamps
-        ? { config: mappingIn(texts.get(k3sConfig) ?? '', k3sConfig), files: readStamps(stamps) }
+        ? {
+            config: mappingIn(texts.get(k3sConfig) ?? '', k3sConfig),
+            files: readStamps(stamps),
+            edited: answers.edited ? linesOf(answers.edited, 'the newer files') : [],
+          }
         : null,
   };
 }

@@ -30,6 +30,8 @@ export type K3sPlan = {
   readonly registries: Record<string, Registry & { name: string; endpoints: string[]; tls_files: Dict }>;
   /** The lines of the proxy's file of variables. */
   readonly proxy: string[];
+  /** Whether one of its files is newer than the process, which reads them only as it starts. */
+  readonly outdated: boolean;
   readonly folders: string[];
   readonly files: (RuntimeFile & { secret: boolean })[];
 };
@@ -102,6 +104,7 @@ export function planK3s(
     ],
     tls_files: Object.fromEntries(pemsOf(entry).map((kind) => [TLS_KEYS[kind], pemPath(entry.host, kind)])),
   });
+  const outdated = membership.member && (host.k3s?.edited ?? []).some((path) => found.get(path)?.ours);
   const theirs = `${config_dir}/registries.yaml`;
   return {
     artifacts: [artifact],
@@ -115,7 +118,7 @@ export function planK3s(
     runtime: {
       found,
       programs: [],
-      unsettled: host.files.has(HOST_PATHS.k3s_rollback),
+      unsettled: outdated || host.files.has(HOST_PATHS.k3s_rollback),
       batch: membership.member ? settings.containerd_restart_batch : 0,
     },
     plan: {
@@ -138,6 +141,7 @@ export function planK3s(
       settings: kept,
       registries: Object.fromEntries(registries.map((entry) => [entry.host, described(entry)])),
       proxy,
+      outdated,
       folders: [`${config_dir}/config.yaml.d`, `${config_dir}/tsplay-certs`, ...(proxy.length > 0 ? [dropIns] : [])],
       files: [
         // The drop-in does nothing without that file, so it stays when the proxy goes, and needs no rollback.

@@ -237,7 +237,7 @@ export const KUBEADM = {
 
 const IN_DROP_IN = {
   effect: { kind: 'restart', how: 'Restarts the service. Containers keep running.' },
-  observed: '`config.yaml.d/50-tsplay.yaml`.',
+  observed: '`config.yaml.d/50-tsplay.yaml`, if it is older than the process.',
 } as const;
 
 export const K3S = {

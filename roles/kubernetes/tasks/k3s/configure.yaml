@@ -25,6 +25,14 @@
       when: k3s_is_at_risk
       skip_reason: nothing that runs is to change
 
+    - name: Compare the running process with its files
+      debug:
+        msg: "{{ cluster_distribution.name }} started before its files were last written"
+      when: node_plan.k3s.outdated
+      skip_reason: no outdated process is running
+      changed_when: true
+      notify: Restart k3s
+
     - name: Write the files
       template:
         src: "{{ item.template }}"
