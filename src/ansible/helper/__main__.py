@@ -1,4 +1,9 @@
 """Lends tsplay the plugins of the Ansible that this Python has. helper.ts is the other end of the conversation."""
+import gc
+
+# Importing Ansible and packing a module make many objects and little garbage. Collecting rarely saves a fifth of both.
+gc.set_threshold(200_000)
+
 import tsplay_actions
 import tsplay_plugins
 import tsplay_wire
