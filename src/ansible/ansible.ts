@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { inputError, type Position } from '../document/diagnostic.js';
 import type { Dict, Value } from '../document/value.js';
 import type { InventoryPlugins, PluginSource } from '../inventory/reader.js';
 import type { Module } from '../modules/module.js';
@@ -43,6 +44,18 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
 
   findModule(name: string, collections: readonly string[]): FoundModule {
     return this.remembered(`module ${name} ${collections}`, () => this.lookForModule(name, collections));
+  }
+
+  findGroup(name: string, at: Position): { name: string; modules: string[] } {
+    const refusal = (cause: string, fix?: string): Error => inputError(`the action group "${name}" ${cause}`, at, fix);
+    if (!this.installation.python) throw refusal('needs Ansible', INSTALL_ANSIBLE);
+    const missing = this.collections.missingFor(name);
+    if (missing) throw refusal(`needs the collection ${missing}, which is not installed`, installCollection(missing));
+    try {
+      return this.helper().call('findGroup', { name });
+    } catch (error) {
+      throw error instanceof HelperError ? refusal(`cannot be used: ${error.message}`) : error;
+    }
   }
 
   hasPlugin(kind: PluginKind, name: string): boolean {

@@ -47,7 +47,7 @@ export function templatesOf(step: Actor): Template[] {
   );
   return [
     ...shared,
-    ...[step.spread, ...(step.computed ?? []).flat()].flatMap(templatesIn),
+    ...[...(step.spread ?? []), ...(step.computed ?? []).flat()].flatMap(templatesIn),
     ...step.templates,
     ...tests,
   ];

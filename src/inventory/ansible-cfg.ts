@@ -14,6 +14,7 @@ export interface AnsibleConfig {
   readonly file?: string;
   readonly inventory?: readonly string[];
   readonly inventoryIgnore?: readonly RegExp[];
+  readonly validGroupNames?: boolean;
   readonly rolesPath?: readonly string[];
   readonly collectionsPath?: readonly string[];
   readonly library?: readonly string[];
@@ -62,7 +63,7 @@ const A_DAY = 86_400;
 
 /** Settings of Ansible's own machinery and display, which cannot change what happens on a host. */
 const MOOT =
-  /^(?:colors|diff|galaxy|persistent_connection|callback_\w+)\.|\.(?:pipelining|control_path\w*|\w*scp_\w+|sftp_\w+|\w*transfer_method|interpreter_python\w*|\w*callback\w*|\w+_warnings|display_\w+|nocows|cow\w+|nocolor|force_color|retry_files_\w+|local_tmp|remote_tmp|force_valid_group_names|\w*poll_interval|show_\w+|enable_plugins|(?:action|filter|test|lookup|inventory)_plugins|module_utils|allow_world_readable_tmpfiles)$/;
+  /^(?:colors|diff|galaxy|persistent_connection|callback_\w+)\.|\.(?:pipelining|control_path\w*|\w*scp_\w+|sftp_\w+|\w*transfer_method|interpreter_python\w*|\w*callback\w*|\w+_warnings|display_\w+|nocows|cow\w+|nocolor|force_color|retry_files_\w+|local_tmp|remote_tmp|\w*poll_interval|show_\w+|enable_plugins|(?:action|filter|test|lookup|inventory)_plugins|module_utils|allow_world_readable_tmpfiles)$/;
 
 /** Values that ask for what tsplay does anyway. */
 const AS_TSPLAY_DOES: Readonly<Record<string, string | boolean>> = {
@@ -197,6 +198,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
   };
   const sshHostKeyChecking = flag('ssh_connection.host_key_checking');
   const hostKeyChecking = flag('defaults.host_key_checking');
+  const groupNames = text('defaults.force_valid_group_names');
   const config: AnsibleConfig = {
     file,
     inventory: paths('defaults.inventory', ','),
@@ -206,6 +208,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
       ...patterns('defaults.inventory_ignore_patterns', String),
       ...patterns('inventory.ignore_patterns', String),
     ],
+    validGroupNames: groupNames === 'always' || groupNames === 'silently',
     rolesPath: paths('defaults.roles_path', ':'),
     collectionsPath: paths('defaults.collections_path', ':') ?? paths('defaults.collections_paths', ':'),
     library: paths('defaults.library', ':'),

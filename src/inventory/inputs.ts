@@ -56,7 +56,15 @@ export async function readInputs(options: InputOptions, settings: InputSettings 
   const loader = new Loader({ problems, secrets: new Secrets(), vault, plugins });
   const sources = problems.attempt(() => findSources(options, config, settings.inventoryOptional ?? false)) ?? [];
   const readInventory = (): HostTable =>
-    loadInventory({ sources, playbookDir, loader, dialect, ignore: config?.inventoryIgnore, plugins });
+    loadInventory({
+      sources,
+      playbookDir,
+      loader,
+      dialect,
+      ignore: config?.inventoryIgnore,
+      plugins,
+      validGroupNames: dialect === 'jinja' && config?.validGroupNames,
+    });
   const inventory = readInventory();
   const extraVars = readExtraVars(options.extraVars ?? [], loader, dialect);
   return { problems, loader, config, dialect, inventory, readInventory, extraVars };

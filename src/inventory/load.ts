@@ -25,6 +25,7 @@ export interface InventoryOptions {
   /** Further names to pass over in an inventory folder. */
   readonly ignore?: readonly RegExp[];
   readonly plugins?: InventoryPlugins;
+  readonly validGroupNames?: boolean;
 }
 
 interface AnyReading extends Reading {
@@ -44,8 +45,9 @@ export function loadInventory({
   dialect,
   ignore = [],
   plugins,
+  validGroupNames,
 }: InventoryOptions): HostTable {
-  const table = new HostTable(sources);
+  const table = new HostTable(sources, validGroupNames);
   const plain: Reading = { table, loader, dialect, plugins, earlier: [] };
   const reading: AnyReading = { ...plain, clusterFiles: new ClusterFiles(plain) };
   const { problems } = loader;

@@ -52,12 +52,17 @@ export class HostTable implements Inventory {
   private hostNames?: readonly string[];
   private members?: ReadonlyMap<string, readonly string[]>;
 
-  constructor(readonly sources: readonly string[]) {
+  constructor(
+    readonly sources: readonly string[],
+    /** Whether what no variable's name may hold becomes `_` in a group's name. */
+    private readonly validGroupNames = false,
+  ) {
     this.link('all', 'ungrouped');
   }
 
   /** The group of that name, created if need be. */
-  group(name: string): Group {
+  group(written: string): Group {
+    const name = this.groupName(written);
     let group = this.groupsByName.get(name);
     if (!group) {
       group = { name, hosts: new Set(), children: new Set(), parents: new Set(), layers: [], priority: 1 };
@@ -67,7 +72,11 @@ export class HostTable implements Inventory {
   }
 
   hasGroup(name: string): boolean {
-    return this.groupsByName.has(name);
+    return this.groupsByName.has(this.groupName(name));
+  }
+
+  private groupName(written: string): string {
+    return this.validGroupNames ? written.replace(/^\d|[^\p{L}\p{N}_]/gu, '_') : written;
   }
 
   /** Puts a host in a group, creating either if need be. */

@@ -16,14 +16,14 @@ export type Signature = Pick<Module, 'name' | 'args' | 'freeForm' | 'open' | 'ex
 export interface Written {
   /** Arguments under their main names. */
   readonly entries: Map<string, Entry>;
-  spread?: Raw;
+  readonly spread: Raw[];
   /** Set once an argument was refused: a "missing" one is then most likely the same slip. */
   faulty?: boolean;
 }
 
 /** Gathers arguments from a mapping, from `key=value` text or from free-form text. Later nodes win. */
 export function readArguments(fields: Fields, signature: Signature, nodes: readonly (Node | undefined)[]): Written {
-  const written: Written = { entries: new Map() };
+  const written: Written = { entries: new Map(), spread: [] };
   for (const node of nodes) {
     if (!node || isEmpty(node)) continue;
     const seen = new Set<string>();
@@ -70,7 +70,7 @@ function entriesOf(fields: Fields, signature: Signature, node: Node, written: Wr
     return [...entries, [freeForm, { keyAt: node.at, value: scalar(text, node.at) }]];
   }
   const raw = fields.rawOf(scalar(rest.trim(), node.at));
-  if (raw instanceof Deferred && /^\{\{.*\}\}$/s.test(raw.source)) written.spread = raw;
+  if (raw instanceof Deferred && /^\{\{.*\}\}$/s.test(raw.source)) written.spread.push(raw);
   else {
     fields.problems.error(
       `${signature.name} cannot take "${rest.trim()}"`,
@@ -104,9 +104,16 @@ export function checkedArguments(fields: Fields, signature: Signature, written: 
   return args;
 }
 
-export function readArgumentDefaults(fields: Fields, module: Module, node: Node): Raw {
+export function readArgumentDefaults(fields: Fields, module: Signature, node: Node): Raw {
   const written = readArguments(fields, module, [node]);
-  return written.spread ?? checkedArguments(fields, module, written);
+  return written.spread[0] ?? checkedArguments(fields, module, written);
+}
+
+/** The `module_defaults` that a module gets, weakest first. */
+export function defaultsOf({ name }: Module, { moduleDefaults, groupDefaults }: Settings): Raw[] {
+  const own = moduleDefaults.get(name);
+  const ofGroups = [...groupDefaults.values()].filter(({ modules }) => modules.has(name)).map(({ raw }) => raw);
+  return own === undefined ? ofGroups : [...ofGroups, own];
 }
 
 /** Reports required arguments that are missing, and ones that exclude each other. */
@@ -115,10 +122,11 @@ export function checkPresence(
   signature: Signature,
   written: Written,
   at: Position,
-  defaults?: Raw,
+  defaults: readonly Raw[] = [],
 ): void {
-  if (written.spread !== undefined || written.faulty || defaults instanceof Deferred) return;
-  const given = (name: string): boolean => written.entries.has(name) || Object.hasOwn(Object(defaults), name);
+  if (written.spread.length > 0 || written.faulty || defaults.some((raw) => raw instanceof Deferred)) return;
+  const given = (name: string): boolean =>
+    written.entries.has(name) || defaults.some((raw) => Object.hasOwn(Object(raw), name));
   // A templated argument may yet turn out to be `omit`.
   const surely = (name: string): boolean => {
     const node = written.entries.get(name)?.value;
@@ -140,7 +148,7 @@ export function readAction(
   settings: Settings,
 ): Omit<Action, 'templates'> {
   const written = readArguments(fields, module, nodes);
-  checkPresence(fields, module, written, at, settings.moduleDefaults.get(module.name));
+  checkPresence(fields, module, written, at, defaultsOf(module, settings));
   const argsAt = new Map([...written.entries].map(([name, entry]) => [name, entry.value.at]));
   const expressions = new Map<string, Template[]>();
   for (const name of module.expressions ?? []) {

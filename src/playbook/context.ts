@@ -16,7 +16,7 @@ export interface LoadContext {
   readonly handlers: Handler[];
   readonly publicRoles: Role[];
   /** Whether a role keeps its variables from the rest of the play, unless it is told otherwise. */
-  readonly privateRoleVars: boolean;
+  readonly privateRoleVars?: boolean;
   /** Every task of the playbook loaded so far. */
   readonly tasks: Task[];
   /** The files being loaded, outermost first. */

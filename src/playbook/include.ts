@@ -70,7 +70,13 @@ export function readInclude(
     if (misplaced) fields.problems.error(`${keyword} cannot take "${key}"`, keyAt, fix);
   }
   const signature = INCLUDE_SIGNATURES[keyword];
-  const written = readArguments(fields, signature, [fields.get('args'), call.node]);
+  const written = readArguments(fields, signature, [fields.get('args'), call.node, call.more]);
+  if (written.spread.length > 0)
+    fields.problems.error(
+      `${keyword} cannot take its arguments from one template`,
+      call.at,
+      'Write each as "name: value".',
+    );
   checkPresence(fields, signature, written, call.at);
   const applyNode = written.entries.get('apply')?.value;
   written.entries.delete('apply');
@@ -110,7 +116,6 @@ export function readInclude(
     args,
     loop: readLoop(fields, own, context),
     register: fields.variableName('register'),
-    public: args.public === true,
     load,
   };
   if (!isStatic(args) || isInsideItself(at, context)) return include;
@@ -154,7 +159,7 @@ export function readComputedTask(fields: Fields, call: WrittenCall, parent: Sett
   const file = fields.compiled(fields.loader.rawText(call.name, fields.dialect, call.at));
   // In a loop, the condition may read the item, which only the task itself has.
   const head = readHead(fields, loops ? { ...own, when: [] } : own);
-  return { kind: 'include', keyword: 'include_tasks', ...head, args: { file }, public: false, load };
+  return { kind: 'include', keyword: 'include_tasks', ...head, args: { file }, load };
 }
 
 function loadContent(
@@ -176,11 +181,15 @@ function loadContent(
       },
       dynamic: keyword === 'include_role',
       public: keyword === 'import_role' && flag('public', !context.privateRoleVars),
-      repeat: flag('allow_duplicates', true),
+      repeat: flag('allow_duplicates', true) || (settings.dialect === 'jinja' ? false : undefined),
       validate: flag('rolespec_validate', true),
       parameters,
     };
-    return loadRole(use, settings, context);
+    // In Ansible, a private_role_vars that is set to false reaches includes too.
+    return {
+      ...loadRole(use, settings, context),
+      public: use.dynamic && flag('public', context.privateRoleVars === false),
+    };
   }
   const path = findTasksFile(names.file ?? '', keyword, at, settings);
   if (keyword === 'import_tasks' && context.stack.slice(context.importsFrom).includes(path)) {

@@ -7,6 +7,7 @@ import type { Module } from '../modules/module.js';
 import { loadUserModule } from '../modules/user.js';
 import type { Collections } from './collections.js';
 import { extension } from './extension.js';
+import type { Settings } from './model.js';
 
 const USER_EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs'];
 
@@ -24,6 +25,8 @@ export interface Borrowed {
   /** Takes in the plugins of a playbook's or a role's folder. */
   addFolder(folder: string): void;
   findModule(name: string, collections: readonly string[]): FoundModule;
+  /** An action group's full name, and those of its modules. */
+  findGroup(name: string, at: Position): { name: string; modules: string[] };
 }
 
 /** The modules that a playbook can name: the user's own first, then the built-in ones, then Ansible's. */
@@ -33,6 +36,7 @@ export class Library {
   private readonly files = new Map<string, string>();
   private readonly pythonNames = new Set<string>();
   private readonly folders = new Set<string>();
+  private readonly builtin = new Set<Module | undefined>(builtinModules);
 
   constructor(
     extra: readonly Module[] = [],
@@ -60,7 +64,7 @@ export class Library {
     for (const file of readdirSync(folder)) {
       const { name, ext } = parse(file);
       if (USER_EXTENSIONS.includes(ext)) this.files.set(name, join(folder, file));
-      else if (ext === '.py' && this.borrowed) this.pythonNames.add(name);
+      else if ((ext === '.py' || (ext === '' && this.modules.has(name))) && this.borrowed) this.pythonNames.add(name);
     }
   }
 
@@ -76,7 +80,8 @@ export class Library {
     return [...this.modules.keys(), ...this.files.keys(), ...this.pythonNames];
   }
 
-  require(written: string, at: Position, collections: readonly string[] = []): Module {
+  require(written: string, at: Position, where?: Pick<Settings, 'collections' | 'dialect'>): Module {
+    const { collections = [], dialect } = where ?? {};
     const name = plain(written);
     const file = this.files.get(name);
     if (file !== undefined) {
@@ -85,12 +90,21 @@ export class Library {
     }
     const own = this.modules.get(name);
     const shadow = own && this.shadowOf(written, collections);
-    if (own && !shadow) return own;
+    // In Ansible, a file in library/ replaces a module, but not what runs on the controller.
+    const replaced = dialect === 'jinja' && this.pythonNames.has(name) && this.builtin.has(own) && !own?.control;
+    if (own && !shadow && !replaced) return own;
     const { module, obstacle } = this.borrow(shadow ?? written, collections);
     if (module) return module;
     if (obstacle && (!obstacle.guess || this.pythonNames.has(name)))
       throw inputError(`the module ${shadow ?? written} ${obstacle.cause}`, at, obstacle.fix);
     throw inputError(`there is no module "${written}"`, at, this.fixFor(written, collections));
+  }
+
+  /** The names that an action group's modules have here. */
+  requireGroup(written: string, at: Position): { name: string; modules: Set<string> } {
+    if (!this.borrowed) throw inputError(`there is no action group "${written}"`, at);
+    const { name, modules } = this.borrowed.findGroup(written, at);
+    return { name, modules: new Set(modules.map((each) => this.modules.get(each)?.name ?? each)) };
   }
 
   /** What to do about a name that is no module's. */
@@ -116,6 +130,7 @@ export class Library {
 
   private borrow(name: string, collections: readonly string[]): Omit<FoundModule, 'route'> {
     const found = this.borrowed?.findModule(name, collections);
+    if (found?.module?.name.startsWith('ansible.legacy.')) return found;
     const own = found?.route.map((step) => this.modules.get(step)).find(Boolean);
     return own ? { module: own } : (found ?? {});
   }

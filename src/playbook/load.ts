@@ -130,7 +130,6 @@ function playContext(file: string, vars: readonly Layer[], loading: Loading): Lo
     roleFolders: isBundled(file) ? [...own, bundled] : [...near.slice(0, 1), ...own, ...near.slice(1), bundled],
     handlers: [],
     publicRoles,
-    privateRoleVars: false,
     tasks: loading.tasks,
     stack: [file],
     importsFrom: 0,

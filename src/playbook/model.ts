@@ -43,6 +43,8 @@ export interface VarsPrompt {
   readonly prompt: string;
   readonly default?: Raw;
   readonly secret: boolean;
+  /** It is asked twice, until both answers are the same. */
+  readonly confirm: boolean;
   readonly at: Position;
 }
 
@@ -101,6 +103,8 @@ export interface Settings {
   readonly environment: readonly Definition[];
   readonly env: readonly Definition[];
   readonly moduleDefaults: ReadonlyMap<string, Raw>;
+  /** The `module_defaults` of action groups, by the group's full name. */
+  readonly groupDefaults: ReadonlyMap<string, { readonly modules: ReadonlySet<string>; readonly raw: Raw }>;
   readonly defaults: readonly Layer[];
   readonly roleVars: readonly Layer[];
   /** Block, import and task vars. */
@@ -137,8 +141,8 @@ export interface Action {
   /** Under their main names. */
   readonly args: RawDict;
   readonly argsAt: ReadonlyMap<string, Position>;
-  /** A template that gives a whole mapping of arguments, below `args`. */
-  readonly spread?: Raw;
+  /** Templates that each give a whole mapping of arguments, below `args`. Later ones win. */
+  readonly spread?: readonly Raw[];
   /** Arguments of an open module whose names are templates too. */
   readonly computed?: readonly (readonly [name: Raw, value: Raw])[];
   readonly expressions: ReadonlyMap<string, readonly Template[]>;
@@ -188,6 +192,8 @@ export interface Block extends StepHead {
   readonly throttle?: Definition;
   /** Blocks with the same key are one role with the same parameters, which runs once per host and play. */
   readonly onceKey?: string;
+  /** For an included role: whether the rest of the play sees its variables. */
+  readonly public?: boolean;
   /** Set if it runs even when one with its key has. */
   readonly repeats?: boolean;
 }
@@ -199,8 +205,6 @@ export interface Include extends StepHead {
   readonly args: RawDict;
   readonly loop?: Loop;
   readonly register?: Reference;
-  /** Whether the rest of the play sees the role's variables. */
-  readonly public: boolean;
   /** Its content, if the name is not templated. */
   readonly body?: Block;
   /** Loads the content for rendered arguments, once. Throws InputError. */

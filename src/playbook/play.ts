@@ -53,7 +53,7 @@ export function readPlay(
   const varsFiles = itemsOf(fields.get('vars_files')).map((node) => readVarsFile(fields, node, parent));
   const known: Layer[] = [];
   const defaults = dialect === 'jinja' ? configured : undefined;
-  const context = { ...contextFor(known), privateRoleVars: defaults?.privateRoleVars ?? false };
+  const context = { ...contextFor(known), privateRoleVars: defaults?.privateRoleVars };
   const usual = Object.entries(defaults?.options ?? {}).flatMap(([name, raw]) =>
     raw === undefined ? [] : [[name, { raw }]],
   );
@@ -160,12 +160,12 @@ export function loadVarsFile(
 function readPrompt(play: Fields, node: Node): VarsPrompt[] {
   const fields = Fields.of(node, 'a prompt', play.dialect, play.loader);
   if (!fields) return [];
-  fields.allow(['name', 'prompt', 'default', 'private', 'unsafe']);
+  fields.allow(['name', 'prompt', 'default', 'private', 'confirm', 'unsafe']);
   if (!fields.has('name')) fields.problems.error('a prompt needs the "name" of its variable', node.at);
   const name = fields.variableName('name')?.name;
   if (name === undefined) return [];
   const secret = fields.flag('private') ?? true;
-  return [
-    { name, prompt: fields.text('prompt') ?? name, default: fields.definition('default')?.raw, secret, at: node.at },
-  ];
+  const confirm = fields.flag('confirm') ?? false;
+  const prompt = fields.text('prompt') ?? name;
+  return [{ name, prompt, default: fields.definition('default')?.raw, secret, confirm, at: node.at }];
 }

@@ -29,7 +29,8 @@ export interface RoleUse {
   readonly from: Partial<Record<Part, string>>;
   readonly dynamic: boolean;
   readonly public: boolean;
-  readonly repeat: boolean;
+  /** Whether it runs though it has run with the same parameters. If this does not say, the role's meta does. */
+  readonly repeat?: boolean;
   readonly validate: boolean;
   /** The `vars` of a `roles:` entry, which beat the role's own. */
   readonly vars?: readonly Layer[];
@@ -98,7 +99,6 @@ export function readRoleEntry(
       from: {},
       dynamic: false,
       public: isPublic,
-      repeat: false,
       validate: true,
       vars: settings.vars.slice(parent.vars.length),
       parameters: JSON.stringify(identity.map(([key, entry]) => [key, toValue(entry.value)])),
@@ -182,7 +182,7 @@ export function loadRole(asked: RoleUse, parent: Settings, outer: LoadContext): 
     tasksFile === undefined ? [] : context.readStepsFile(tasksFile, use.at, settings, context),
   );
   const validation = use.validate ? argumentCheck(path, meta, use, settings, context) : [];
-  const once = !use.repeat && !meta?.flag('allow_duplicates');
+  const once = !(use.repeat ?? meta?.flag('allow_duplicates'));
   return {
     ...group('role', use.at, settings, [...dependencies, ...validation, tasks]),
     name,

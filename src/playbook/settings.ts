@@ -1,5 +1,5 @@
 import type { Dialect } from '../template/template.js';
-import { Deferred, type Definition, type Raw } from '../vars/layer.js';
+import { Deferred, type Definition } from '../vars/layer.js';
 import { readArgumentDefaults } from './action.js';
 import { collectionAround } from './collections.js';
 import type { Expected, Fields } from './fields.js';
@@ -32,6 +32,8 @@ export const OPTIONS: Readonly<Record<OptionName, Expected>> = {
   timeout: { type: 'float' },
 };
 
+const GROUP = 'group/';
+
 const OPTION_NAMES = Object.keys(OPTIONS) as OptionName[];
 
 /** What a play, role, block or task may pass down. */
@@ -60,6 +62,7 @@ export function rootSettings(folder: string, dialect: Dialect): Settings {
     environment: [],
     env: [],
     moduleDefaults: new Map(),
+    groupDefaults: new Map(),
     defaults: [],
     roleVars: [],
     vars: [],
@@ -108,7 +111,7 @@ export function inherit(parent: Settings, fields: Fields, library: Library): Set
     notify: fields.has('notify') ? notify : parent.notify,
     environment: extend(parent.environment, environment),
     env: extend(parent.env, env ? [env] : []),
-    moduleDefaults: moduleDefaults(parent.moduleDefaults, fields, library, collections),
+    ...moduleDefaults(parent, fields, library, collections),
     vars: extend(parent.vars, fields.layers('vars', `vars of ${fields.what}`)),
   };
 }
@@ -149,23 +152,31 @@ function extend<T>(parent: readonly T[], own: readonly T[]): readonly T[] {
 }
 
 function moduleDefaults(
-  parent: ReadonlyMap<string, Raw>,
+  parent: Settings,
   fields: Fields,
   library: Library,
   collections: readonly string[],
-): ReadonlyMap<string, Raw> {
+): Pick<Settings, 'moduleDefaults' | 'groupDefaults'> | undefined {
   const nodes = itemsOf(fields.get('module_defaults'));
-  if (nodes.length === 0) return parent;
-  const merged = new Map(parent);
+  if (nodes.length === 0) return undefined;
+  const { problems, dialect } = fields;
+  const ofModules = new Map(parent.moduleDefaults);
+  const ofGroups = new Map(parent.groupDefaults);
   for (const node of nodes) {
     if (node.kind !== 'map') {
-      fields.problems.error('"module_defaults" must map module names to their arguments', node.at);
+      problems.error('"module_defaults" must map module names to their arguments', node.at);
       continue;
     }
     for (const [name, { keyAt, value }] of node.entries) {
-      const module = fields.problems.attempt(() => library.require(name, keyAt, collections));
-      if (module) merged.set(module.name, readArgumentDefaults(fields, module, value));
+      if (name.startsWith(GROUP)) {
+        const group = problems.attempt(() => library.requireGroup(name.slice(GROUP.length), keyAt));
+        const raw = readArgumentDefaults(fields, { name, args: {}, open: true }, value);
+        if (group) ofGroups.set(group.name, { modules: group.modules, raw });
+      } else {
+        const module = problems.attempt(() => library.require(name, keyAt, { collections, dialect }));
+        if (module) ofModules.set(module.name, readArgumentDefaults(fields, module, value));
+      }
     }
   }
-  return merged;
+  return { moduleDefaults: ofModules, groupDefaults: ofGroups };
 }

@@ -3,6 +3,7 @@ import type { Dict } from '../document/value.js';
 import { compileTemplate, dialectOfFile } from '../template/compile.js';
 import { searchFile } from '../template/search.js';
 import type { Template } from '../template/template.js';
+import { defaultsOf } from './action.js';
 import { isFile } from './bundled.js';
 import type { LoadContext } from './context.js';
 import { checkPlugins } from './faults.js';
@@ -13,7 +14,7 @@ import { written } from './names.js';
 /** Finds the controller files that a task names outright, and compiles those that are templates. */
 export function checkSources(action: Omit<Action, 'templates'>, settings: Settings, context: LoadContext): Template[] {
   const { module, args } = action;
-  if (!module.sources || action.spread !== undefined || settings.moduleDefaults.has(module.name)) return [];
+  if (!module.sources || action.spread?.length || defaultsOf(module, settings).length > 0) return [];
   if (args.remote_src !== undefined && !isStatic(args.remote_src)) return [];
   const { loader } = context;
   const known = Object.fromEntries(Object.entries(args).filter(([, raw]) => isStatic(raw))) as Dict;

@@ -47,6 +47,8 @@ export interface WrittenCall {
   readonly name: string;
   readonly at: Position;
   readonly node?: Node;
+  /** A template under `action.args`, which gives more arguments. */
+  readonly more?: Node;
 }
 
 /** Finds the one key of a task that is not a keyword. `isAction` knows the modules, includes and imports. */
@@ -91,12 +93,15 @@ function spelledOutCall(node: Node): WrittenCall {
   if (node.kind === 'map') {
     const module = node.entries.get('module')?.value;
     const nested = node.entries.get('args')?.value;
-    const beside = [...node.entries].filter(([key]) => key !== 'module' && (key !== 'args' || nested?.kind !== 'map'));
+    const more = nested?.kind === 'scalar' && /^\{\{.*\}\}$/s.test(nested.text) ? nested : undefined;
+    const isNested = more !== undefined || nested?.kind === 'map';
+    const beside = [...node.entries].filter(([key]) => key !== 'module' && (key !== 'args' || !isNested));
     const entries = new Map([...beside, ...(nested?.kind === 'map' ? nested.entries : [])]);
     return {
       name: module?.kind === 'scalar' ? module.text : '',
       at: module?.at ?? node.at,
       node: { ...node, entries },
+      more,
     };
   }
   if (node.kind === 'list') return { name: '', at: node.at };
@@ -140,7 +145,7 @@ function readKeywords(
   if (fields.has('local_action')) {
     settings = { ...settings, options: { ...settings.options, delegate_to: { raw: 'localhost', at: call.at } } };
   }
-  const found = problems.attempt(() => context.library.require(call.name, call.at, settings.collections));
+  const found = problems.attempt(() => context.library.require(call.name, call.at, settings));
   if (!found && fields.dialect !== 'jinja') return undefined;
   const module = found ?? missingModule(call.name);
   if (fields.has('async') && !module.supportsAsync) {
@@ -150,10 +155,12 @@ function readKeywords(
       'Use "timeout" to limit how long it takes.',
     );
   }
-  const action = readAction(fields, module, found ? [fields.get('args'), call.node] : [], call.at, settings);
-  if (module.steersPlay && context.onHandler && action.args.action === 'flush_handlers') {
+  const action = readAction(fields, module, found ? [fields.get('args'), call.node, call.more] : [], call.at, settings);
+  const steering = module.steersPlay && context.onHandler ? action.args.action : undefined;
+  if (steering === 'flush_handlers')
     problems.error('a handler cannot flush handlers', call.at, 'Notify the other handler instead.');
-  }
+  if (steering === 'end_role' && fields.dialect === 'jinja')
+    problems.error('a handler cannot end a role', call.at, "Put it among the role's tasks.");
   return {
     kind: 'task',
     ...readHead(fields, settings),

@@ -202,13 +202,27 @@ export function compileExpression(text: string, at: Position): Template {
 
 /** Any value counts by its truth, as older roles expect, but for text that spells a boolean or may be an expression. */
 export function evaluateCondition(expression: Template, scope: Scope): boolean {
+  return holds(expression.evaluate(scope), expression);
+}
+
+/** As `evaluateCondition`, but a list in `{{ }}` is a list of conditions, as `that` of `assert` takes it. */
+export function evaluateConditions(expression: Template, scope: Scope): boolean {
   const value = expression.evaluate(scope);
+  const isList = Array.isArray(value) && value.length > 0 && isInBraces(expression);
+  return (isList ? value : [value]).every((each) => holds(each, expression));
+}
+
+function isInBraces({ source }: Template): boolean {
+  return /^\s*\{\{.*\}\}\s*$/s.test(source);
+}
+
+function holds(value: Value, expression: Template): boolean {
   if (typeof value !== 'string' || value === '') return truthy(value);
   const source = expression.source.trim();
   const fail = (what: string, fix: string): never => {
     throw inputError(`the condition \`${source}\` gives ${what}`, expression.at, fix);
   };
-  if (source.startsWith('{{') && source.endsWith('}}')) {
+  if (isInBraces(expression)) {
     // Ansible would evaluate this text as a second expression. It may come from a host, so only constants are read.
     if (/^\s*(?:true|false)\s*$/i.test(value)) return /true/i.test(value);
     return fail('text, which is never evaluated again', 'Write the condition without {{ }}.');

@@ -35,6 +35,7 @@ export function overlay(scope: Scope, get: Scope['get']): Scope {
     get,
     names: () => scope.names(),
     readTemplate: (path, dialect, options) => scope.readTemplate(path, dialect, options),
+    isVaultText: (text) => scope.isVaultText?.(text) ?? false,
     readFile: (path) => scope.readFile(path),
     warn,
     matchHosts,

@@ -44,6 +44,8 @@ export interface Scope {
   readonly searchFolder?: string;
   /** The inventory's hosts that match a pattern. */
   matchHosts?(pattern: string): string[];
+  /** Whether a `!vault` value has given this text. */
+  isVaultText?(text: string): boolean;
   readonly plugins?: Plugins;
 }
 

@@ -182,6 +182,10 @@ const NAMED: Builtins = {
     ({ value, schemes }) => /^(?:[^:/]+:\/\/[^/]|file:)/.test(value) && hasScheme(value, schemes),
   ),
   urn: ofText((value) => /^urn:/i.test(value)),
+  vault_encrypted: builtin(
+    { value: any },
+    ({ value }, scope) => typeof value === 'string' && Boolean(scope.isVaultText?.(value)),
+  ),
   vaulted_file: builtin({ path: string }, ({ path }) => startsWith(path, '$ANSIBLE_VAULT;')),
 };
 

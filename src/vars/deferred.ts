@@ -79,6 +79,10 @@ export class VaultText extends Deferred {
     return undefined;
   }
 
+  hasGiven(text: string): boolean {
+    return this.plain === text;
+  }
+
   resolve(): string {
     if (this.plain === undefined) {
       this.plain = decode(decrypt(this.source, this.keys, this.at).plain);

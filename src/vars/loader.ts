@@ -88,6 +88,10 @@ export class Loader {
     }
   }
 
+  isVaultText(text: string): boolean {
+    return this.vaultValues.some((value) => value.hasGiven(text));
+  }
+
   /** Whether a file that has been read was encrypted as a whole. */
   isVaultFile(file: string): boolean {
     return this.vaultFiles.has(file);

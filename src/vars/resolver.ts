@@ -252,6 +252,10 @@ class LayeredScope implements HostScope {
     return this.resolver.inventory.match(pattern);
   }
 
+  isVaultText(text: string): boolean {
+    return this.resolver.loader.isVaultText(text);
+  }
+
   warn(message: string): void {
     const { warn } = this.surroundings;
     if (warn) warn(message);

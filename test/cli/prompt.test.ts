@@ -38,6 +38,16 @@ test('on a terminal, secrets are asked for without being shown', async () => {
   expect(screen).not.toMatch(/sesame|Mauve/);
 });
 
+test('`confirm` asks until two answers agree', async () => {
+  const tasks = '- copy: { content: "{{ node }}", dest: "{{ dir }}/out" }';
+  const { play, read } = project(playOf(tasks, 'vars_prompt: [{ name: node, private: false, confirm: true }]'));
+  const answers = ['n1', 'n2', 'n3', 'n3'];
+  const asked = [];
+  await play({ prompt: async (question) => answers[asked.push(question) - 1] });
+  expect(asked).toEqual(['node: ', 'node (again): ', 'The answers differ. node: ', 'node (again): ']);
+  expect(read('out')).toBe('n3');
+});
+
 test('without one, a prompt takes -e or its default, and is otherwise bad input', async () => {
   const { dir, read } = await site();
   const run = (...more) => tsplay(['run', 'play.yaml', '--vault-password-file', 'key', ...more], { cwd: dir });

@@ -13,6 +13,7 @@ tsplay_wire.serve(
         "setUp": tsplay_plugins.set_up,
         "addFolder": tsplay_plugins.add_folder,
         "findModule": tsplay_plugins.find_module,
+        "findGroup": tsplay_plugins.find_group,
         "findPlugin": tsplay_plugins.find_plugin,
         "callPlugin": tsplay_plugins.call_plugin,
         "startAction": tsplay_actions.start,

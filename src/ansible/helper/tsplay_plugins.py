@@ -3,6 +3,7 @@ import json
 
 from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.play import Play
 from ansible.plugins import loader as loaders
 from ansible.template import Templar
 from ansible.utils.collection_loader import AnsibleCollectionConfig
@@ -52,6 +53,12 @@ def find_module(name, collections):
     full_name = found.resolved_fqcn if "." in found.resolved_fqcn else "ansible.legacy." + found.resolved_fqcn
     handler = module.action_plugin or (action.resolved and action.resolved_fqcn) or "ansible.legacy.normal"
     return {"route": route + [full_name], "name": full_name, "action": handler}
+
+
+def find_group(name):
+    # Ansible has no public way to follow a group's redirects and the groups that it extends.
+    full_name, members = Play()._resolve_group(name)
+    return {"name": full_name, "modules": [each if "." in each else "ansible.legacy." + each for each in members]}
 
 
 def find_plugin(kind, name):

@@ -1,4 +1,4 @@
-import { evaluateCondition } from '../../template/compile.js';
+import { evaluateConditions } from '../../template/compile.js';
 import { defineModule, TaskFailure } from '../module.js';
 
 export const assert = defineModule({
@@ -24,7 +24,7 @@ export const assert = defineModule({
       return {
         result: { failed: true, assertion: false, evaluated_to: false, msg: args.fail_msg ?? 'Assertion failed' },
       };
-    const broken = controller.expressions.get('that')?.find((test) => !evaluateCondition(test, scope));
+    const broken = controller.expressions.get('that')?.find((test) => !evaluateConditions(test, scope));
     if (!broken) return { result: { msg: args.success_msg } };
     const msg = args.fail_msg ?? 'Assertion failed';
     return { result: { failed: true, assertion: broken.source, evaluated_to: false, msg } };

@@ -57,7 +57,7 @@ export async function runInclude(include: Include, lockstep: Lockstep, runStep: 
     }
     for (const [body, locals] of groups) {
       const role = roleOf(body);
-      if (include.public && role) play.publish(role);
+      if (body.public && role) play.publish(role);
       await runStep(body, {
         ...lockstep,
         hosts: [...locals.keys()],

@@ -12,7 +12,8 @@ const LOG_IN_SECONDS = 120;
 /** Carries out a `meta` task for the hosts whose condition holds. */
 export async function runMeta(task: Task, lockstep: Lockstep, runStep: RunStep): Promise<void> {
   const byAction = new Map<string, PlayHost[]>();
-  for (const host of admitted(task, lockstep)) {
+  const present = admitted(task, lockstep);
+  for (const host of present) {
     const report = beginReport(task, host, lockstep);
     const hostTask = { task, host, sharers: [host], locals: localsOf(lockstep, host) };
     const outcome = await new TaskRun(hostTask, undefined, report.identity, report.hidden).run(report.scope);
@@ -24,6 +25,7 @@ export async function runMeta(task: Task, lockstep: Lockstep, runStep: RunStep):
   for (const [action, hosts] of byAction) {
     if (action === 'flush_handlers') await flush(task, 'midway', { ...lockstep, hosts }, runStep);
     else if (action === 'refresh_inventory') refreshInventory(task, hosts, lockstep);
+    else if (action === 'clear_host_errors') clearErrors(task, present, lockstep);
     else {
       // The play's last flush would be too late for what an earlier run left owed.
       const ending =
@@ -40,6 +42,22 @@ function refreshInventory(task: Task, hosts: readonly PlayHost[], lockstep: Lock
   } catch (error) {
     for (const host of hosts) beginReport(task, host, lockstep).fault(error);
   }
+}
+
+/** As in Ansible, a failed host takes part again from the next play, or at once if it is here in an `always`. */
+function clearErrors(task: Task, present: readonly PlayHost[], { play, failures }: Lockstep): void {
+  const { run } = play;
+  const asAnsible = task.settings.dialect === 'jinja';
+  const goingOn = new Set(asAnsible ? present : []);
+  for (const host of goingOn) failures.forgive(host);
+  for (const host of play.hosts) host.ended ||= Boolean(run.host(host.name).out) && !goingOn.has(host);
+  for (const name of play.allHosts) {
+    if (!run.hosts.get(name)?.out) continue;
+    run.setOut(name, undefined);
+    if (asAnsible) run.host(name).cleared = { ...run.host(name).counts };
+  }
+  // A host that is elsewhere has missed steps while the play was stopped.
+  if (play.hosts.every((host) => host.ended || goingOn.has(host))) play.stopped = undefined;
 }
 
 async function act(action: string, task: Task, host: PlayHost, lockstep: Lockstep): Promise<void> {
@@ -61,15 +79,6 @@ async function act(action: string, task: Task, host: PlayHost, lockstep: Lockste
       return;
     case 'clear_facts':
       run.resolver.clearFacts(host.name);
-      return;
-    case 'clear_host_errors':
-      // As in Ansible, they take part again from the next play.
-      for (const name of play.allHosts) {
-        if (!run.hosts.get(name)?.out) continue;
-        for (const each of play.hosts) each.ended ||= each.name === name;
-        run.setOut(name, undefined);
-        if (task.settings.dialect === 'jinja') run.host(name).cleared = { ...run.host(name).counts };
-      }
       return;
     case 'reset_connection':
       run.changes.note({ host: host.name });

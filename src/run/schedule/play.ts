@@ -2,7 +2,7 @@ import { InputError, inputError } from '../../document/diagnostic.js';
 import { type Dict, put } from '../../document/value.js';
 import { graphOf } from '../../graph/order.js';
 import { batchesOf } from '../../load/batches.js';
-import type { Flush, Play, Settings } from '../../playbook/model.js';
+import type { Flush, Play, Settings, VarsPrompt } from '../../playbook/model.js';
 import { playName } from '../../playbook/names.js';
 import { loadVarsFile } from '../../playbook/play.js';
 import { playSurroundings } from '../../playbook/surroundings.js';
@@ -185,9 +185,10 @@ function readVarsFiles(lockstep: Lockstep, vars: readonly Layer[], final: boolea
 async function answers(run: RunState, play: Play): Promise<Layer[]> {
   const values: Dict = {};
   const scope = run.resolver.scope('localhost', playSurroundings(play));
-  for (const { name, prompt, secret, at, default: fallback } of play.prompts) {
+  for (const question of play.prompts) {
+    const { name, secret, at, default: fallback } = question;
     if (run.resolver.extraVars.some((layer) => layer.vars.has(name))) continue;
-    const typed = await run.settings.prompt?.(`${prompt}: `, { secret });
+    const typed = await ask(run, question);
     const value = typed || fallback === undefined ? typed : resolveRaw(fallback, scope);
     if (value === undefined)
       throw inputError(`there is no terminal to ask for "${name}"`, at, `Pass it with -e ${name}=VALUE.`);
@@ -195,4 +196,12 @@ async function answers(run: RunState, play: Play): Promise<Layer[]> {
     put(values, name, value);
   }
   return play.prompts.length > 0 ? [valueLayer('vars_prompt', values)] : [];
+}
+
+async function ask(run: RunState, { prompt, secret, confirm }: VarsPrompt): Promise<string | undefined> {
+  for (let lead = ''; ; lead = 'The answers differ. ') {
+    const typed = await run.settings.prompt?.(`${lead}${prompt}: `, { secret });
+    if (typed === undefined || !confirm) return typed;
+    if (typed === (await run.settings.prompt?.(`${prompt} (again): `, { secret }))) return typed;
+  }
 }

@@ -71,11 +71,12 @@ async function runBlock(block: Block, outer: Lockstep): Promise<void> {
   if (role)
     for (const host of outer.hosts) if (isAtWork(host)) host.notifications.enterRole(role, localsOf(outer, host));
 
-  const failures = block.rescue.length > 0 ? new FailureScope('rescued', lockstep.failures) : lockstep.failures;
+  const kind = block.settings.dialect === 'jinja' ? 'rescued together' : 'rescued';
+  const failures = block.rescue.length > 0 ? new FailureScope(kind, lockstep.failures) : lockstep.failures;
   await runList(block.body, { ...lockstep, failures });
   const cleanup = (): FailureScope => new FailureScope('cleanup', lockstep.failures);
   if (block.rescue.length > 0) {
-    const failed = hosts.filter((host) => failures.failed.has(host));
+    const failed = hosts.filter((host) => failures.hasFailed(host));
     await runList(block.rescue, { ...lockstep, failures: cleanup(), hosts: failed });
     for (const step of block.rescue) notePassed(step, { ...lockstep, hosts: hosts.filter(isAtWork) }, failed, false);
   }

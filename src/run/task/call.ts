@@ -11,6 +11,7 @@ import {
 } from '../../modules/arguments.js';
 import type { Controller } from '../../modules/control/controller.js';
 import { type Context, type Plan, TaskFailure } from '../../modules/module.js';
+import { defaultsOf } from '../../playbook/action.js';
 import type { Task } from '../../playbook/model.js';
 import { resolveEnv } from '../../template/env.js';
 import { searchFile } from '../../template/search.js';
@@ -158,8 +159,8 @@ export class ModuleCall {
     const { task, host } = this.hostTask;
     const { module } = task;
     const given: Dict = {};
-    for (const raw of [task.settings.moduleDefaults.get(module.name), task.spread, task.args]) {
-      const values = raw === undefined ? OMIT : resolveRaw(raw, this.scope);
+    for (const raw of [...defaultsOf(module, task.settings), ...(task.spread ?? []), task.args]) {
+      const values = resolveRaw(raw, this.scope);
       if (values === OMIT) continue;
       if (!isDict(values))
         throw inputError(`the arguments of ${module.name} must be a mapping, not ${kindOf(values)}`, task.at);

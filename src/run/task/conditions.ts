@@ -10,11 +10,12 @@ export function allHold(tests: readonly Template[], scope: Scope): boolean {
 }
 
 /** The outcome of a step whose `when` is false, saying why; undefined if it runs. */
-export function skipUnlessDue({ when }: Settings, scope: Scope): Outcome | undefined {
+export function skipUnlessDue({ when, dialect }: Settings, scope: Scope): Outcome | undefined {
   const unmet = when.find(({ test }) => !evaluateCondition(test, scope));
   if (!unmet) return undefined;
   const { source } = unmet.test;
   const reason =
     unmet.reason === undefined ? `the condition is false: ${source.trim()}` : toText(resolveRaw(unmet.reason, scope));
-  return { ...skipped(reason, { skip_reason: 'Conditional result was False', false_condition: source }), unmet };
+  const false_condition = dialect === 'jinja' && source === 'false' ? false : source;
+  return { ...skipped(reason, { skip_reason: 'Conditional result was False', false_condition }), unmet };
 }

@@ -56,7 +56,9 @@ export class StepReport {
     if (ignored) stats.ignored++;
     else if (rescued) stats.rescued++;
     else counts[status]++;
-    if (status !== 'skipped') for (const host of sharers) host.tasksRun++;
+    // In Ansible, a role has run only on the host that ran its run_once task.
+    const runners = this.step.settings.dialect === 'jinja' ? [this.host] : sharers;
+    if (status !== 'skipped') for (const host of runners) host.tasksRun++;
     this.run.emit({ ...this.event(outcome), ...(ignored && { ignored }), ...(rescued && { rescued }) });
     if (ignored) failures.excused.add(this.host);
     if (!bad || ignored) return;

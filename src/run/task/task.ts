@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dict } from '../../document/value.js';
 import type { Graph } from '../../graph/graph.js';
 import type { Loop } from '../../playbook/model.js';
+import { UnreachableError } from '../../transport/connection.js';
 import { timerMs } from '../../transport/deferred.js';
 import { valueLayer } from '../../vars/resolve.js';
 import type { HostScope } from '../../vars/resolver.js';
@@ -138,9 +139,11 @@ export class TaskRun {
       result = { ...result, ...change };
       this.register(result);
     };
+    let judging = 'changed_when';
     try {
       this.register(result);
       if (changedWhen) update({ changed: allHold(changedWhen, scope) });
+      judging = 'failed_when';
       if (failedWhen) {
         const failed = allHold(failedWhen, scope);
         const why = `"failed_when" is true: ${failedWhen.map(({ source }) => source.trim()).join(' and ')}`;
@@ -151,7 +154,8 @@ export class TaskRun {
       // The module's own failure is the better story: its result lacks what the condition expected.
       if (outcome.result.failed) return { ...outcome, broken: true };
       const fault = outcomeOfError(error);
-      return { ...fault, result: { ...result, ...fault.result }, cutOff: Boolean(outcome.result.changed) };
+      update({ ...fault.result, [`${judging}_result`]: fault.result.msg ?? null });
+      return { ...fault, result, cutOff: Boolean(outcome.result.changed) };
     }
   }
 
@@ -164,7 +168,14 @@ export class TaskRun {
     );
     for (const handler of fresh) this.recorded.add(handler);
     notifications.expect(fresh);
-    if (persist) await notifications.record([...this.recorded], task, this.identity.task);
+    if (!persist) return;
+    await notifications.record([...this.recorded], task, this.identity.task).catch((error: unknown) => {
+      // Ansible content may do all its work on the controller, for hosts that nobody can log in to.
+      const needsNoHost = task.module.control && task.settings.dialect === 'jinja' && !host.run.host(host.name).reached;
+      if (!needsNoHost || !(error instanceof UnreachableError)) throw error;
+      const message = `the notification is not recorded, so it is lost if this run stops: ${error.message}`;
+      host.run.say('warning', message, { host: host.name, at: task.at });
+    });
   }
 
   private register(result: Dict): void {

@@ -1,3 +1,4 @@
+import { own } from '../../document/value.js';
 import {
   any,
   type Builtin,
@@ -13,6 +14,7 @@ import {
   type Parameter,
   string,
 } from '../builtin.js';
+import { type Data, isMapping } from '../data.js';
 import { repeat } from '../limits.js';
 import { Fault } from '../source.js';
 import { fromJson, toJson, unicodeEscape } from './json.js';
@@ -74,13 +76,24 @@ function yamlWriter(isNice: boolean): Builtin {
   );
 }
 
+/** Ansible's older JSON wraps text that is no template. Here no text from JSON is one. */
+function unmarked(value: Data): Data {
+  if (Array.isArray(value)) return value.map(unmarked);
+  if (!isMapping(value)) return value;
+  const unsafe = own(value, '__ansible_unsafe');
+  return unsafe ?? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unmarked(item)]));
+}
+
 export const FORMAT_FILTERS: Builtins = {
   to_json: jsonWriter(false),
   to_nice_json: jsonWriter(true),
   tojson: builtin({ value: any, indent: optional(margin) }, ({ value, indent }) =>
     toJson(value, { indent, sortKeys: true, ensureAscii: true }).replace(/[<>&']/g, unicodeEscape),
   ),
-  from_json: builtin({ string }, ({ string }) => fromJson(string)),
+  from_json: builtin(
+    { string, profile: optional(oneOf('tagless', 'legacy', 'inventory_legacy')) },
+    ({ string, profile = 'tagless' }) => (profile === 'tagless' ? fromJson(string) : unmarked(fromJson(string))),
+  ),
   to_yaml: yamlWriter(false),
   to_nice_yaml: yamlWriter(true),
   from_yaml: builtin({ value: any }, ({ value }) => {
