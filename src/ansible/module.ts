@@ -1,10 +1,20 @@
+import { encode } from '../document/bytes.js';
 import { type Dict, isDict, own, type Value } from '../document/value.js';
-import { type Context, type Diff, defineModule, type Host, type Module, type Result } from '../modules/module.js';
+import { runJob } from '../modules/commands/job.js';
+import {
+  type Context,
+  type Diff,
+  defineModule,
+  type Host,
+  type Module,
+  type Result,
+  TaskFailure,
+} from '../modules/module.js';
 import { isStatic } from '../playbook/fields.js';
 import { isTemplate } from '../template/compile.js';
 import { toJson } from '../template/filters/json.js';
 import { toText } from '../template/text.js';
-import { ShellError } from '../transport/connection.js';
+import { type Output, ShellError } from '../transport/connection.js';
 import { Script } from '../transport/script.js';
 import type { Raw } from '../vars/layer.js';
 import type { Helper } from './helper.js';
@@ -27,6 +37,8 @@ interface Garbled {
 /** Where an action has come to: it needs a command run, or has ended. */
 type Stop = { readonly command: string; readonly input: string } | { readonly result: Dict } | { garbled: Garbled };
 
+type Answer = Pick<Output, 'rc' | 'stdout' | 'stderr'>;
+
 const NOT_FOUND = 127;
 const SHOWN_OUTPUT = 2000;
 let started = 0;
@@ -40,9 +52,11 @@ export function ansibleModule(action: Action, helper: () => Helper): Module {
     args: {},
     open: true,
     volatile: true,
+    supportsAsync: 'polled',
     setsFacts: true,
     searchFolder: action.name.includes('template') ? 'templates' : action.name.includes('var') ? 'vars' : undefined,
     plan(_, context) {
+      if (context.background?.poll === 0) throw new TaskFailure(`${action.name} cannot run with "poll: 0"`);
       const diffs: Diff[] = [];
       const run = async (host: Host): Promise<Result> => {
         const result = await perform(action, helper(), host, context);
@@ -57,10 +71,19 @@ export function ansibleModule(action: Action, helper: () => Helper): Module {
 async function perform(action: Action, helper: Helper, host: Host, context: Context): Promise<Result> {
   const id = started++;
   const listener = listenerFor(context.scope, context.warn);
+  let job: Dict | undefined;
+  const run = async (script: Script, stdin?: Buffer): Promise<Answer> => {
+    const { background, check } = context;
+    if (!background || check) return host.run(script, { stdin });
+    const command = { cmd: action.name, chdir: null, strip: false };
+    const ended = await runJob(host, context, { command, script, stdin, ...background });
+    job = { ansible_job_id: ended.ansible_job_id ?? null, started: true, finished: true };
+    return answerOf(ended, job);
+  };
   let stop = helper.call<Stop>('startAction', { id, ...action, ...request(context) }, listener);
   while ('command' in stop) {
     const stdin = stop.input === '' ? undefined : Buffer.from(stop.input, 'base64');
-    const { rc, stdout, stderr } = await host.run(new Script(stop.command), { stdin }).catch((error: unknown) => {
+    const { rc, stdout, stderr } = await run(new Script(stop.command), stdin).catch((error: unknown) => {
       if (helper.running) helper.call('resumeAction', { id, output: null });
       throw error;
     });
@@ -70,7 +93,13 @@ async function perform(action: Action, helper: Helper, host: Host, context: Cont
   if ('garbled' in stop) throw garbledError(action.name, stop.garbled);
   const { result } = stop;
   const failed = result.failed ?? (result.rc !== undefined && String(result.rc) !== '0');
-  return { ...result, changed: Boolean(result.changed), failed: Boolean(failed) || undefined };
+  return { ...result, ...job, changed: Boolean(result.changed), failed: Boolean(failed) || undefined };
+}
+
+/** What a job printed. One that was stopped or killed has no answer. */
+function answerOf({ rc, stdout, stderr, msg, stopped }: Result, job: Dict): Answer {
+  if (typeof rc !== 'number' || stopped) throw new TaskFailure(String(msg), job);
+  return { rc, stdout: encode(String(stdout)), stderr: encode(String(stderr)) };
 }
 
 function request({ controller, check, diff, noLog, scope, target }: Context): Dict {

@@ -155,6 +155,9 @@ function readKeywords(
       'Use "timeout" to limit how long it takes.',
     );
   }
+  const poll = fields.definition('poll', { type: 'int' });
+  if (fields.has('async') && module.supportsAsync === 'polled' && poll?.raw === 0)
+    problems.error(`${module.name} cannot run with "poll: 0"`, poll.at, 'Leave "poll" out, to wait for it.');
   const action = readAction(fields, module, found ? [fields.get('args'), call.node, call.more] : [], call.at, settings);
   const steering = module.steersPlay && context.onHandler ? action.args.action : undefined;
   if (steering === 'flush_handlers')
@@ -174,7 +177,7 @@ function readKeywords(
     retries: fields.definition('retries', { type: 'int' }),
     delay: fields.definition('delay', { type: 'float' }),
     async: fields.definition('async', { type: 'int' }),
-    poll: fields.definition('poll', { type: 'int' }),
+    poll,
   };
 }
 

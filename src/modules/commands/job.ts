@@ -92,6 +92,11 @@ export function jobStatus(id: string, output: Output): Result {
     Number(from) * 1000,
     Number(to) * 1000,
   );
-  const late = rc === 'late' && { failed: true, rc: 137, msg: `the job was stopped at its limit of ${record.limit} s` };
+  const late = rc === 'late' && {
+    failed: true,
+    stopped: true,
+    rc: 137,
+    msg: `the job was stopped at its limit of ${record.limit} s`,
+  };
   return { ...about, ...result, ...late };
 }
