@@ -68,5 +68,5 @@ async function adopt(host: string, folder: string, options: Options): Promise<vo
     again,
   });
   if (next && !options.check && options.output !== 'json')
-    process.stdout.write(`\nNext, see that a run would change nothing:\n\n  ${next}\n`);
+    process.stdout.write(`\nNext, see that the plan is empty:\n\n  ${next}\n`);
 }
