@@ -2,7 +2,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { HOST_PATHS } from '../../src/cluster/host-paths.js';
-import { notReadyBecause } from '../../src/cluster/modules/waits.js';
+import { notReadyBecause } from '../../src/cluster/modules/kubelet-wait.js';
 import { appliedText, readApplied } from '../../src/cluster/observe/applied.js';
 import { canSpare } from '../../src/cluster/plan/quorum.js';
 import { changesOf } from '../../src/cluster/reconfigure/changes.js';

@@ -5,6 +5,11 @@
 - name: Note that a join has begun
   copy: { dest: "{{ node_paths.join_marker }}", content: "version: 1\n", mode: "0644" }
 
+- name: Drop what an apply kept of an earlier membership
+  file: { path: "{{ node_paths.apply_rollback }}", state: absent }
+  when: not node_is_member
+  skip_reason: the host is a member
+
 - import_tasks: record.yaml
 
 - name: Run the distribution's steps

@@ -5,7 +5,8 @@ import { valueLayer } from '../../vars/resolve.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { RuntimeChanges } from '../plan/runtime-files.js';
 import { askBlockingBudgets } from '../reconfigure/budgets.js';
-import { bareRow, type Row, rowOf, rowsOf, summaryOf, tableOf } from '../reconfigure/rows.js';
+import { bareRow, type Row, rowOf, rowsOf } from '../reconfigure/rows.js';
+import { summaryOf, tableOf } from '../reconfigure/table.js';
 import { clusterRows, planWhole } from '../reconfigure/whole.js';
 import { askSettings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
@@ -13,7 +14,7 @@ import { readSettings } from '../settings/read.js';
 import { currentPlan } from './current-plan.js';
 import { bulleted, findingsOf, hostOf } from './findings.js';
 
-export function tellOf({ controller }: Context, rows: readonly Row[]): void {
+function tellOf({ controller }: Context, rows: readonly Row[]): void {
   for (const { phase: _, ...row } of rows) controller.tell({ type: 'difference', ...row });
 }
 

@@ -47,9 +47,9 @@ test('settings that were changed after the creation are pointed out', async () =
   lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars: { ...createdClusterVars, ...changed } });
   const said = (await lab.apply(['playbooks/create-cluster.yaml'])).warnings.join('\n');
   expect(said).toContain('serviceSubnet: declared "10.100.0.0/16", running "10.96.0.0/12"');
-  expect(said).toContain('maxPods: declared 7, running without it');
+  expect(said).toContain('maxPods: declared 7, running 110');
   expect(said).toContain('housekeeping-interval: declared "5s", running "60s"');
-  expect(said).toContain('other patches');
+  expect(said).toContain('patches of etcd: declared without it');
 });
 
 test('a second control-plane host joins etcd and serves the API, though its first join was killed', async () => {
