@@ -5,22 +5,11 @@ import { clusterRows, planWhole } from '../../src/cluster/reconfigure/whole.js';
 import { TABLE } from '../../src/cluster/settings/table.js';
 import type { Dict, Value } from '../../src/document/value.js';
 import { createdClusterVars } from '../lab/created-cluster.js';
+import { created, planCreated as founder } from './created.js';
 import { clusterOf, hostOf, planFor, planMember, RECORDED_AT, SETTINGS } from './situation.js';
 
 vi.setSystemTime(RECORDED_AT);
 
-const created = clusterOf('created-cluster');
-const founder = (vars: Dict, more: object = {}) =>
-  planFor({
-    hosts: { node1: hostOf('founder') },
-    cluster: created,
-    vars: {
-      ...(createdClusterVars as Dict),
-      containerd_sandbox_image: SETTINGS.containerd_sandbox_image ?? '',
-      ...vars,
-    },
-    ...more,
-  });
 const K3S = { ...SETTINGS, kubernetes_distribution: 'k3s', kubelet_extra_args: { 'max-pods': 50, v: true } };
 const server = (vars: Dict) =>
   planFor({ hosts: { node1: hostOf('k3s-server') }, cluster: clusterOf('k3s-cluster'), vars: { ...K3S, ...vars } });

@@ -15,32 +15,15 @@ import { planShared } from '../../src/cluster/reconfigure/shared.js';
 import { planWhole } from '../../src/cluster/reconfigure/whole.js';
 import type { Dict } from '../../src/document/value.js';
 import { createdClusterVars } from '../lab/created-cluster.js';
-import {
-  clusterOf,
-  hostOf,
-  planFor,
-  planFounder,
-  planMember,
-  planNewNode,
-  RECORDED_AT,
-  SETTINGS,
-} from './situation.js';
+import { created, planCreated } from './created.js';
+import { clusterOf, hostOf, planFor, planFounder, planMember, planNewNode, RECORDED_AT } from './situation.js';
 
 vi.setSystemTime(RECORDED_AT);
 
 const worker = hostOf('worker');
 const founderHost = hostOf('founder');
-const created = clusterOf('created-cluster');
-const founder = (vars: Dict = {}, host = founderHost, cluster = created) =>
-  planFor({
-    hosts: { node1: host },
-    cluster,
-    vars: {
-      ...(createdClusterVars as Dict),
-      containerd_sandbox_image: SETTINGS.containerd_sandbox_image ?? '',
-      ...vars,
-    },
-  });
+const founder = (vars: Dict = {}, node1 = founderHost, cluster = created) =>
+  planCreated(vars, { hosts: { node1 }, cluster });
 
 const running = (host, part: object) => ({ ...host, running: { ...host.running, ...part } });
 const withKubelet = (part: object, more: object = {}) => ({
