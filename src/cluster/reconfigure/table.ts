@@ -17,7 +17,8 @@ export function tableOf(rows: readonly Row[], mask: (text: string) => string): s
   const cells = alike.map((group) => {
     const [{ component, setting, key, running, declared, action }] = group;
     const hosts = hostList(group.map(({ host }) => host));
-    const change = `${spelt(running, setting === null)} -> ${spelt(declared, false)}`;
+    const [from, to] = [spelt(running, setting === null), spelt(declared, false)];
+    const change = from === to ? 'other content -> as declared' : `${from} -> ${to}`;
     return key === 'member' && setting === null ? [hosts, action] : [hosts, component, key, change, action];
   });
   const width = (column: number): number =>
