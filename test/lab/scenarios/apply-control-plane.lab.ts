@@ -103,7 +103,7 @@ test("flags, variables, a certificate's name, a patch and OIDC reach each compon
   await waitFor('the label', () =>
     lab.kubectl(['get', 'pod', '--namespace=kube-system', '-l', 'site=north', '-o', 'name']),
   );
-  expect(await shared()).toMatch(/api\.example\.test.*event-ttl/s);
+  expect(await shared()).toMatch(/event-ttl.*api\.example\.test/s);
 });
 
 test('a run that is killed after a bad flag has taken the API server down converges, and what is taken out goes', async () => {
