@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { packageRoot } from '../../src/playbook/bundled.js';
 import { tsplay, workspace } from '../support/cli.js';
 import { playOf } from '../support/play.js';
-import { certsBeforeDirectories, configInsideVersionGate } from '../support/upstream-faults.js';
+import { certsBeforeDirectories, configInsideVersionGate, onlyOnInstall } from '../support/upstream-faults.js';
 
 const FAULTY = playOf(`
 - copy: { content: x, dest: /srv/b/a }
@@ -58,15 +58,12 @@ test('the bundled playbooks and roles are clean', async () => {
   expect(result).toEqual({ code: 0, stdout: 'No findings.\n', stderr: '' });
 });
 
-const CONTAINERD = 'roles/containerd/tasks/main.yaml';
-const folderOnlyOnInstall = {
-  [CONTAINERD]: (text: string) =>
-    text.replace(
-      /^( *)- name: Create (?:the directories|a directory for each registry)\n/gm,
-      '$&$1  when: node_plan.containerd.install\n',
-    ),
+const folderOnlyOnInstall = onlyOnInstall('Create the directories', 'Create a directory for each registry');
+const withoutNotify = (text: string) => text.replaceAll(/^ *notify: Restart containerd\n/gm, '');
+const noRestart = {
+  'roles/containerd/tasks/config.yaml': withoutNotify,
+  'roles/containerd/tasks/unit.yaml': withoutNotify,
 };
-const noRestart = { [CONTAINERD]: (text: string) => text.replaceAll(/^ *notify: Restart containerd\n/gm, '') };
 
 test.each([
   ['certificates before their folder', certsBeforeDirectories, 'missing-parent-directory', ['certs.d']],

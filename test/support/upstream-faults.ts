@@ -10,6 +10,15 @@ function task(text: string, name: string): string {
   return found;
 }
 
+/** Runs these tasks of the role containerd only where it is installed, whatever their own condition. */
+export function onlyOnInstall(...names: string[]): Edits {
+  const gated = (steps: string): string =>
+    steps
+      .replace(/^ *(when|skip_reason): .*\n/gm, '')
+      .replace(/^( *)- name: .*\n/, '$&$1  when: node_plan.containerd.install\n');
+  return { [CONTAINERD]: (text) => names.reduce((edited, name) => edited.replace(task(edited, name), gated), text) };
+}
+
 /** KubeKey copied a registry's certificates before it had created /etc/containerd. */
 export const certsBeforeDirectories: Edits = {
   [CONTAINERD]: (text) => {
@@ -25,10 +34,4 @@ export const configureOsOnMembers: Edits = {
 };
 
 /** KubeKey wrote certificates and config.toml only where containerd had the wrong version. */
-export const configInsideVersionGate: Edits = {
-  [CONTAINERD]: (text) =>
-    text.replace(
-      /^( *)- name: Write (?:the registries' files|the config)\n/gm,
-      '$&$1  when: node_plan.containerd.install\n',
-    ),
-};
+export const configInsideVersionGate = onlyOnInstall("Write the registries' files", 'Write the config');
