@@ -142,7 +142,11 @@ describe('a member whose files tsplay wrote', () => {
 describe('k3s', () => {
   const DIR = '/etc/rancher/k3s';
   // The recording is of a stand-in beside a plain API server. That of k3s names its release.
-  const described = edited('k3s-cluster', { version: '{"gitVersion": "v1.34.3+k3s1"}' });
+  const described = edited('k3s-cluster', {
+    version: '{"gitVersion": "v1.34.3+k3s1"}',
+    // A server gets its role's label only some seconds after it starts, which a recording may not have waited for.
+    nodes: (out) => out.replace('\t{', '\t{"node-role.kubernetes.io/control-plane":"true",'),
+  });
   const server = (files: Record<string, string>, service = '', mode = () => '600') =>
     edited('k3s-server', {
       texts: listed({ [`${DIR}/config.yaml`]: files[`${DIR}/config.yaml`] ?? '' }),
