@@ -62,14 +62,16 @@ export interface Scene {
   cluster: Cluster | null;
   vars?: Dict;
   controlPlane?: string[];
+  workers?: string[];
   identities?: Record<string, Partial<Identity>>;
 }
 
-export function planFor({ hosts, cluster, vars = {}, controlPlane = ['node1'], identities = {} }: Scene) {
+export function planFor({ hosts, cluster, vars = {}, controlPlane = ['node1'], workers = [], identities = {} }: Scene) {
   const [self = ''] = Object.keys(hosts);
   const loader = new Loader({ problems: new Problems(), secrets: new Secrets() });
   const inventory = loadInventory({ sources: [`${self},`], loader, dialect: 'handlebars' });
   for (const name of controlPlane) inventory.add(name, ['kube_control_plane']);
+  for (const name of workers) inventory.add(name, ['kube_node']);
   const resolver = new Resolver({
     inventory,
     loader,

@@ -54,6 +54,7 @@ export async function adoptRecorded(ofCluster, recordings, name: DistributionNam
       cluster,
       vars: varsOf(host),
       controlPlane,
+      workers: [...(inventory.groups().get('kube_node') ?? [])],
       identities,
     });
     const { needed, paths } = plan.changes();
