@@ -18,7 +18,7 @@ test('--version and --help', async () => {
   expect(await tsplay(['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });
   expect(await tsplay(['--help'])).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('playbooks/add-node.yaml'),
+    stdout: expect.stringContaining('tsplay plan'),
   });
 });
 

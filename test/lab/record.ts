@@ -135,6 +135,11 @@ const SUBJECTS: Record<string, () => Promise<void>> = {
       };
       lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars });
       await applyRelease(lab, ['playbooks/create-cluster.yaml']);
+      await lab.kubectl([
+        'wait',
+        'node/node1',
+        '--for=jsonpath={.metadata.labels.node-role\\.kubernetes\\.io/control-plane}=true',
+      ]);
       await recordHost('k3s-server', lab.guest('node1'), k3s);
       await recordCluster('k3s-cluster', lab.guest('node1'), k3s);
     });

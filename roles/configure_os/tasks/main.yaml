@@ -13,7 +13,16 @@
 - name: Set up the kernel
   needs: [packages]
   block:
-    - import_role: { name: join, tasks_from: record }
+    - name: Note the kernel's values, for when a sysctl is taken out again
+      when: node_plan.applied.host != '' and node_plan.settings.configure_os_extra_sysctls | length > 0
+      skip_reason: none is declared
+      block:
+        - name: Create the directory for the record
+          file: { path: "{{ dirname node_paths.applied }}", state: directory }
+
+        - name: Write the record
+          copy: { dest: "{{ node_paths.applied }}", content: "{{ node_plan.applied.host }}", mode: "0600" }
+          diff: false
 
     - import_tasks: modules.yaml
       vars: { configure_os_modules: "{{ node_plan.os.modules }}" }

@@ -10,7 +10,11 @@
   when: not node_is_member
   skip_reason: the host is a member
 
-- import_tasks: record.yaml
+- name: Record what the node is about to be given, for when a setting is taken out again
+  copy: { dest: "{{ node_paths.applied }}", content: "{{ node_plan.applied.host }}", mode: "0600" }
+  diff: false
+  when: node_plan.applied.host != ''
+  skip_reason: there is nothing to put back later
 
 - name: Run the distribution's steps
   include_role:

@@ -10,6 +10,7 @@ import { systemModules } from '../../../src/modules/system/index.js';
 import { setup } from '../../../src/modules/system/setup.js';
 import { ansibleBin } from '../../support/ansible.js';
 import { runModule } from '../../support/module.js';
+import { findProgram } from '../../support/programs.js';
 import { busybox, folder, tree } from '../files/hosts.js';
 
 // Facts belong to the machine, so they cannot be recorded: the real Ansible runs here, once, and takes the other cases along.
@@ -62,12 +63,14 @@ async function withAnsible(): Promise<Outcome> {
   const { here, cases } = prepare();
   const work = folder();
   const tasks = cases.map(([name, args], index) => ({ [name]: args, register: `r${index}`, ignore_errors: true }));
+  // For localhost, Ansible would take the Python that runs it, and report that among the facts.
+  const vars = { ansible_python_interpreter: findProgram('python3') };
   const save = {
     copy: { dest: join(work, 'results'), content: `{{ [${cases.map((_, index) => `r${index}`)}] | to_json }}` },
   };
   writeFileSync(
     join(work, 'play.yaml'),
-    JSON.stringify([{ hosts: 'localhost', gather_facts: false, environment: env, tasks: [...tasks, save] }]),
+    JSON.stringify([{ hosts: 'localhost', gather_facts: false, environment: env, vars, tasks: [...tasks, save] }]),
   );
   const settings = { LC_ALL: 'C.UTF-8', ANSIBLE_HOME: work, ANSIBLE_REMOTE_TMP: work, ANSIBLE_PIPELINING: '1' };
   await promisify(execFile)(ansibleBin('ansible-playbook'), ['play.yaml'], {
