@@ -21,6 +21,10 @@ fatal() {
 }
 config() { cat "$etc/config.yaml" "$etc"/config.yaml.d/*.yaml 2>/dev/null || true; }
 setting() { config | sed -n "s/^$1: //p" | tail -n 1; }
+taints() {
+  sed -n '/^node-taint:/,/^[a-z]/s/^ *- //p' "$etc/config.yaml" | tr -d "\"'" |
+    sed -E 's/^([^=:]*)=?(.*):(.*)$/{"key": "\1", "value": "\2", "effect": "\3"}/' | paste -sd ,
+}
 api() {
   local type=json
   [ "$1" != PATCH ] || type=merge-patch+json
@@ -66,7 +70,7 @@ run() {
   fi
 
   name=$(setting node-name)
-  api POST /api/v1/nodes '{"metadata": {"name": "'"$name"'"}}' &>/dev/null || true
+  api POST /api/v1/nodes '{"metadata": {"name": "'"$name"'"}, "spec": {"taints": ['"$(taints)"']}}' &>/dev/null || true
   [ "$1" != server ] || label "$name" &
   while true; do
     api PATCH "/api/v1/nodes/$name/status" '{"status": {

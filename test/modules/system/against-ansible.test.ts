@@ -109,8 +109,8 @@ test('the files that they wrote are the same', () => {
 
 describe('facts', () => {
   const facts = ({ results }: Outcome): Dict => results.at(-1)?.ansible_facts as Dict;
-  /** What moves between two looks, and what depends on how this machine is nested in others. */
-  const UNSTEADY = /free|used|available|cached|uptime|loadavg|date_time|^ansible_env$|virtualization/;
+  /** What moves between two looks, and what depends on how this machine is nested in others or wraps its Python. */
+  const UNSTEADY = /free|used|available|cached|uptime|loadavg|date_time|^ansible_env$|virtualization|^executable$/;
 
   /** Our values, each with Ansible's at the same place. Ansible has more keys. */
   function pairs(mine: unknown, other: unknown, path: string): [string, unknown, unknown][] {
