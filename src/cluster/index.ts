@@ -5,7 +5,7 @@ import { componentProcess, componentWait } from './modules/component-wait.js';
 import { containerdPull, containerdVerify, containerdWait } from './modules/containerd.js';
 import { nodeDrain } from './modules/drain.js';
 import { clusterHealth, hostHealth } from './modules/health.js';
-import { kubeletWait, nodeWait } from './modules/kubelet-wait.js';
+import { kubeletBlame, kubeletWait, nodeWait } from './modules/kubelet-wait.js';
 import { nodeObserve } from './modules/observe.js';
 import { applyConfirm, clusterDifferences, planCluster, planNode } from './modules/plan.js';
 import { clusterSettings, nodePreflight } from './modules/preflight.js';
@@ -27,7 +27,7 @@ export const clusterExtension = {
     ...[runtimeChanges, registryCheck, containerdWait, containerdVerify, containerdPull],
     ...[removalBegin, removalHosts, removalContact, removalPlan, nodeDrain],
     ...[planNode, planCluster, applyConfirm, nodeChanges, controlPlaneSpare, clusterShare, proxyUse],
-    ...[componentProcess, componentWait, kubeletWait, nodeWait, hostHealth, clusterHealth],
+    ...[componentProcess, componentWait, kubeletWait, kubeletBlame, nodeWait, hostHealth, clusterHealth],
     ...etcdModules,
     ...adoptModules,
   ],

@@ -16,12 +16,19 @@
   when: node_plan.applied.host != ''
   skip_reason: there is nothing to put back later
 
-- name: Run the distribution's steps
-  include_role:
-    name: kubernetes
-    tasks_from: "{{ cluster_distribution.steps }}/{{ join_operation }}"
-    apply:
-      environment: { PATH: "{{ node_paths.programs }}" }
+- name: Join
+  block:
+    - name: Run the distribution's steps
+      include_role:
+        name: kubernetes
+        tasks_from: "{{ cluster_distribution.steps }}/{{ join_operation }}"
+        apply:
+          environment: { PATH: "{{ node_paths.programs }}" }
+  rescue:
+    # kubeadm itself says only that it waited too long.
+    - name: Say why the node did not join
+      kubelet_blame:
+        msg: "{{ ansible_failed_task.name }}: {{ trim (default ansible_failed_result.stderr (default ansible_failed_result.msg 'failed') true) }}"
 
 - name: Note that the join is finished
   file: { path: "{{ node_paths.join_marker }}", state: absent }

@@ -112,3 +112,17 @@ export const nodeWait = defineModule({
     return { result: {} };
   },
 });
+
+export const kubeletBlame = defineModule({
+  name: 'kubelet_blame',
+  description: "Fails with a message. If the host's kubelet keeps ending, its own last error comes first.",
+  example: 'kubelet_blame: { msg: The node did not join. }',
+  args: { msg: { type: 'str', required: true, description: 'What failed.' } },
+  volatile: true,
+  async plan({ msg }, context) {
+    const { cause } = await ask(context, {
+      cause: sh`! systemctl show kubelet --property NRestarts | grep -qx NRestarts=0 && ${KUBELET_ERROR}`,
+    });
+    throw new TaskFailure(cause.out.trim() ? `The kubelet keeps ending: ${causeIn(cause.out)}\n${msg}` : msg);
+  },
+});

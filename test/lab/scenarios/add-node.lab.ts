@@ -94,6 +94,21 @@ describe('add-node', () => {
     await runPod(lab, { name: 'after-rollback', node: 'node2' });
   });
 
+  test("a join that fails for the kubelet gives the kubelet's own error, and leaves no token", async () => {
+    await lab.addBlank('node3');
+    declare(lab, ['node2', 'node3'], {
+      hostVars: { node3: { kubelet_extra_args: { 'max-pod': 7 }, kubeadm_timeout: 30 } },
+    });
+
+    const run = await lab.tsplay([ADD_NODE, '--limit', 'node3']);
+
+    expect([run.code, failureOn(run, 'node3')]).toEqual([
+      2,
+      expect.stringMatching(/kubelet keeps ending: .*unknown flag: --max-pod/),
+    ]);
+    expect(await joinTokens(lab)).toBe('');
+  });
+
   test('with the API server down, the run stops and changes nothing', async () => {
     await lab.controlPlane.stop();
     await lab.addBlank('node3');
