@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { apiServerFiles } from '../../src/cluster/reconfigure/api-server.js';
 import { settingMeant } from '../../src/cluster/settings/near-miss.js';
 import { settingsReference } from '../../src/cluster/settings/reference.js';
 import { registryOf } from '../../src/cluster/settings/registries.js';
@@ -50,12 +51,29 @@ describe('a certificate', () => {
   ])('with %s reaches the host as plain PEM', (_, saved) => {
     const entry = { host, ca_file: 'saved.pem', client_cert: saved };
     expect(registryOf(entry, () => saved)).toMatchObject({ ca: bundle, client_cert: bundle });
+    const files = apiServerFiles({ audit_policy: {}, oidc: { ca_file: 'saved.pem' } }, () => saved);
+    expect(Object.values(files)).toEqual([`${bundle}\n`]);
   });
 
   test('and its key may be one file', async () => {
     const both = `${one}\n${good.key}`;
     expect(await said({ registries: [{ host, client_cert: both, client_key: both }] })).toEqual([]);
   });
+});
+
+const ISSUER = { issuer_url: 'https://a.test', client_id: 'a' };
+
+test.each<[object, RegExp]>([
+  [{ audit_policy: { level: 'Metadata' } }, /audit_policy needs a list of "rules"/],
+  [{ audit_log_path: '/var/audit.log' }, /a folder of its own/],
+  [{ oidc: { ...ISSUER, issuer_url: 'http://a.test' } }, /oidc.issuer_url .*https/],
+  [{ oidc: { ...ISSUER, group_claim: 'g' } }, /Did you mean "groups_claim"/],
+  [{ oidc: { ...ISSUER, ca_file: 'absent.crt' } }, /no such file/],
+  [{ oidc: { ...ISSUER, ca: 'text' } }, /holds no certificate/],
+  [{ encryption_secret: 'far-too-short' }, /^(?!.*far-too).*32 bytes in base64/],
+  [{ kubernetes_distribution: 'k3s', oidc: ISSUER }, /oidc has no effect under k3s/],
+])("the API server's setting %j is refused before any connection", async (vars, fault) => {
+  expect(await said(vars, 'apply')).toEqual([expect.stringMatching(fault)]);
 });
 
 describe('settings', () => {

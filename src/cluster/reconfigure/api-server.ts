@@ -1,6 +1,7 @@
 // Audit logging, OIDC and encryption at rest, as the flags, mounts and files that each takes.
 import { dirname } from 'node:path';
 import type { Dict } from '../../document/value.js';
+import { tidyPem, withoutKeys } from '../certificates.js';
 import { API_FILES } from '../host-paths.js';
 import { isEmpty } from '../plan/merge.js';
 import type { Settings } from '../settings/groups.js';
@@ -49,6 +50,6 @@ export function apiServerFiles({ audit_policy, oidc }: Settings, readFile: ReadF
   const ca = oidc?.ca || (oidc?.ca_file && readFile(oidc.ca_file));
   return {
     ...(!isEmpty(audit_policy) && { [AUDIT_POLICY]: `${JSON.stringify(policy, undefined, 2)}\n` }),
-    ...(ca && { [OIDC_CA]: `${ca.trim()}\n` }),
+    ...(ca && { [OIDC_CA]: `${withoutKeys(tidyPem(ca))}\n` }),
   };
 }

@@ -1,4 +1,4 @@
-import { certificatesIn } from '../certificates.js';
+import { certificatesIn, tidyPem } from '../certificates.js';
 import { REPLACES_PODS } from './effects.js';
 import type { ReadFile } from './registries.js';
 import { setting, type ValuesOf } from './setting.js';
@@ -77,6 +77,6 @@ export function oidcFaults({ oidc }: Pick<ValuesOf<typeof API_SERVER>, 'oidc'>, 
       `names ${ca_file}, but there is no such file`,
       'Put it beside the inventory or the playbook.',
     );
-  if (pem === undefined || certificatesIn(pem)) return [];
+  if (pem === undefined || certificatesIn(tidyPem(pem))) return [];
   return fault(ca_file ? 'ca_file' : 'ca', 'holds no certificate that can be read', "Give the issuer's CA as PEM.");
 }
