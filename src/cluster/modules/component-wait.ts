@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Context, defineModule, TaskFailure } from '../../modules/module.js';
+import { defineModule, TaskFailure } from '../../modules/module.js';
 import { type Script, sh } from '../../transport/script.js';
-import { ask, linesOf, textOf } from '../observe/answers.js';
+import { type Asker, ask, linesOf, textOf } from '../observe/answers.js';
 import { mappingIn } from '../observe/documents.js';
 import { COMPONENTS, type Component, causeIn, manifestOf, PROCESSES, readProcesses } from '../observe/running.js';
 import { healthQuestion, unhealthyBecause } from '../reconfigure/component-health.js';
@@ -26,10 +26,11 @@ export const componentProcess = defineModule({
   },
 });
 
-async function lastWords(context: Context, log: string | undefined): Promise<string> {
-  if (log === undefined) return '';
+/** The newest log may still be empty, and the kubelet deletes the oldest. */
+export async function lastWords(context: Asker, logs: readonly string[]): Promise<string> {
+  if (logs.length === 0) return '';
   const { line } = await ask(context, {
-    line: sh`text=$(cut -d ' ' -f 4- ${log}); { printf '%s\n' "$text" | grep . | tail -n 1; printf '%s\n' "$text" | grep -E '^(Error: |flag provided but|panic: |F[0-9]{4} )|"command failed"|"level":"fatal"'; } | tail -n 1 | cut -c 1-600`,
+    line: sh`text=$(cut -d ' ' -f 4- ${logs} 2>/dev/null); { printf '%s\n' "$text" | grep . | tail -n 1; printf '%s\n' "$text" | grep -E '^(Error: |flag provided but|panic: |F[0-9]{4} )|"command failed"|"level":"fatal"'; } | tail -n 1 | cut -c 1-600`,
   });
   return line.out.trim() && `: ${causeIn(line.out)}`;
 }
@@ -57,7 +58,8 @@ export const componentWait = defineModule({
   async plan({ name, after, patient, timeout: seconds }, context) {
     const old = [after.logs ?? []].flat();
     const starts = new Set<string>();
-    let [last, pid]: [string | undefined, number | undefined] = [undefined, undefined];
+    let pid: number | undefined;
+    let absences = 0;
     await until(context, seconds, 1, async () => {
       const answers = await ask(context, {
         processes: PROCESSES,
@@ -68,10 +70,11 @@ export const componentWait = defineModule({
       const process = readProcesses(answers.processes).get(name);
       const logs = linesOf(answers.logs, 'the logs').filter((log) => !old.includes(log));
       for (const log of logs) starts.add(log);
-      last = logs.at(-1) ?? last;
       const seen = pid;
       pid = undefined;
-      if (!process && !patient && starts.size >= STARTS) throw new TaskFailure(`${name} ends as soon as it starts`);
+      // A log is begun a moment before its process.
+      absences = !process && starts.size >= STARTS ? absences + 1 : 0;
+      if (!patient && absences > 1) throw new TaskFailure(`${name} ends as soon as it starts`);
       if (!process) return `${name} is not running`;
       const plain = (all: readonly string[]): string[] =>
         all.filter((_, index) => !words[index]?.includes('$(')).toSorted();
@@ -83,7 +86,7 @@ export const componentWait = defineModule({
       return pid === seen ? undefined : `${name} has only just started`;
     }).catch(async (error) => {
       if (!(error instanceof TaskFailure)) throw error;
-      throw new TaskFailure(error.message + (await lastWords(context, last)));
+      throw new TaskFailure(error.message + (await lastWords(context, [...starts])));
     });
     return { result: { pid } };
   },
