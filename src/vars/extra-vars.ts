@@ -5,7 +5,7 @@ import type { Dialect } from '../template/template.js';
 import type { Definition, Layer } from './layer.js';
 import type { Loader } from './loader.js';
 
-const ORIGIN = 'extra vars';
+export const ORIGIN = 'extra vars';
 const FORMS = 'Give -e name=value, -e \'{"name": "value"}\' or -e @FILE. Quote a value with spaces: -e \'name="a b"\'.';
 
 /** The layers for each `-e`: `key=value` words, YAML or JSON, or `@file`. */

@@ -133,6 +133,28 @@ test('a name from ssh_config lends the nodes its user, key and jump host', async
   await expectEmptyPlan(cwd, nextIn(jumped.stdout));
 });
 
+test.each([
+  ['ansible_ssh_common_args', ['--jump'], () => `-o UserKnownHostsFile=${hosts.knownHostsFile}`],
+  ['ansible_host', [], () => '127.0.1.1'],
+])(
+  '-e %s, which would replace the way to the other nodes, is refused before they are dialled',
+  async (name, more, value) => {
+    const host = await start([{}, {}]);
+    const cwd = workspace({});
+    const extra = ['-e', JSON.stringify({ [name]: value() })];
+    const { code, stdout } = await tsplay(['adopt', host, 'a', ...hosts.flags, ...more, ...extra], { cwd });
+    expect([code, hosts.logins], stdout).toEqual([2, ['root@node1']]);
+    expect(stdout).toContain(`-e ${name} would replace what node2 is reached by`);
+  },
+);
+
+test('an extra variable that agrees with the way to the other nodes is no fault', async () => {
+  const host = await start([{}, {}]);
+  const argv = ['adopt', host, 'a', ...hosts.flags, '-e', `ansible_port=${hosts.port}`];
+  const { code, stdout } = await tsplay(argv, { cwd: workspace({}) });
+  expect([code, hosts.logins], stdout).toEqual([0, ['root@node1', 'root@node2']]);
+});
+
 test('a given inventory says how its hosts are reached, whatever it calls them', async () => {
   await start([{ address: '127.0.9.1' }, { address: '127.0.9.2' }]);
   const inventory = `first ansible_host=127.0.1.1\nsecond ansible_host=127.0.1.2 ip=127.0.9.2 ansible_password=opens-it\n[all:vars]\nansible_port=${hosts.port}\nansible_user=root\n`;

@@ -52,11 +52,7 @@ export async function adoptThroughNode1(lab: Lab, folder: string): Promise<void>
     UserKnownHostsFile ${lab.file('any_host', keys)}
     Ciphers chacha20-poly1305@openssh.com
     ConnectTimeout 120\n`;
-  await adopt(lab, 'gate', folder, [
-    '--jump',
-    '-e',
-    JSON.stringify({ ansible_ssh_common_args: `-F ${lab.file('ssh_config', config)}` }),
-  ]);
+  await adopt(lab, 'gate', folder, ['--jump', '--ssh-common-args', `-F ${lab.file('ssh_config', config)}`]);
 }
 
 /** The arguments for the adopted inventory with these workers added, each of which may have its login overridden. */

@@ -8,7 +8,9 @@ import { commandLine } from '../../transport/script.js';
 import { parseArguments, type SshArguments } from '../../transport/ssh/arguments.js';
 import { applyConfig, HostOptions } from '../../transport/ssh/config.js';
 import type { Option } from '../../transport/ssh/options.js';
+import { ORIGIN as EXTRA_VARS } from '../../vars/extra-vars.js';
 import { withoutEmpty } from '../plan/merge.js';
+import { definitionOf } from '../settings/diagnose.js';
 
 /** A password that was typed is not written down: `asks` has the flags that ask for it again. */
 export function loginOf({ target, become }: Route, scope: Scope): { login: Dict; asks: string[] } {
@@ -37,6 +39,23 @@ export function loginOf({ target, become }: Route, scope: Scope): { login: Dict;
     ...(sudo && { ansible_become_password: sudo }),
   };
   return { login, asks };
+}
+
+/** The variables that decide which machine is dialled, and what to give in place of each. */
+const INSTEAD_OF: Readonly<Record<string, string>> = {
+  ansible_host: 'Give the address as the host to adopt from.',
+  ansible_port: 'Give the port with the host to adopt from, as HOST:PORT.',
+  ansible_ssh_common_args: 'Give them with --ssh-common-args.',
+};
+
+/** Extra variables outrank a host's own. This says why, if one would take a node's login elsewhere. */
+export function overriddenIn(login: Dict, node: string, scope: Scope): string | undefined {
+  for (const [name, fix] of Object.entries(INSTEAD_OF)) {
+    const isExtra = definitionOf(name, scope)?.origin === EXTRA_VARS;
+    if (isExtra && name in login && String(scope.get(name)) !== String(login[name]))
+      return `-e ${name} would replace what ${node} is reached by. ${fix}`;
+  }
+  return undefined;
 }
 
 const ROUTES = ['proxyjump', 'proxycommand'];

@@ -22,7 +22,7 @@ import { readSettings } from '../settings/read.js';
 import { type Draft, draftOf, type Visit } from './draft.js';
 import { filesOf, INVENTORY, remarkText, SECRETS } from './files.js';
 import { checkFolder, writeFolder } from './folder.js';
-import { loginBeside, loginOf } from './login.js';
+import { loginBeside, loginOf, overriddenIn } from './login.js';
 import { takesPods } from './marks.js';
 import { askNode, readNode } from './node.js';
 import { hostNameOf, type KnownHost, knownNodes, sourceHost } from './reach.js';
@@ -144,6 +144,8 @@ const adoptCluster = defineModule({
       const login = known.has(node.name)
         ? {}
         : target && { ...OVER_SSH, ...loginOf({ ...route, target }, scope).login };
+      const overridden = login && wanted.has(host) && overriddenIn(login, host, scope);
+      if (overridden) throw new TaskFailure(overridden);
       if (login) controller.addHost(host, ['adopt_nodes'], valueLayer('adopt_cluster', login));
       const failure = login ? 'it could not be read' : 'it has no address, and no inventory gives it one';
       visits.set(host, { node, login: {}, found: wanted.has(host) ? { failure } : 'beyond the limit' });

@@ -2,8 +2,7 @@ import { type Diagnostic, InputError, type Position, Problems } from '../../docu
 import type { Node } from '../../document/node.js';
 import { parseYaml } from '../../document/yaml.js';
 import type { Scope } from '../../template/template.js';
-import type { Definition } from '../../vars/layer.js';
-import type { HostScope } from '../../vars/resolver.js';
+import type { HostScope, Sourced } from '../../vars/resolver.js';
 import { otherNamesOf } from '../foreign/translate.js';
 import { type Fault, type Path, pathText } from './shape.js';
 
@@ -11,7 +10,7 @@ import { type Fault, type Path, pathText } from './shape.js';
 export const DEFAULTS_ORIGIN = 'default of the setting';
 
 /** A variable as the user wrote it, if they did. */
-export function definitionOf(name: string, scope: Scope): Definition | undefined {
+export function definitionOf(name: string, scope: Scope): Sourced | undefined {
   const [winner] = 'definitions' in scope ? (scope as HostScope).definitions(name) : [];
   return winner?.origin === DEFAULTS_ORIGIN ? undefined : winner;
 }
