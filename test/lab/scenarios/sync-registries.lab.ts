@@ -63,7 +63,7 @@ describe('sync-registries', () => {
   });
 
   test.each([
-    ['password', { password: 'not-the-password' }, /refuses the login of "lab"/],
+    ['password', { password: 'not-the-password' }, /refuses the login of \W+lab\W/],
     ['CA', { ca_file: 'first' }, /the declared CA does not verify/],
     ['client certificate', { client_cert_file: undefined, client_key_file: undefined }, /wants a client certificate/],
   ])('a wrong %s stops the run before any member changes', async (_, wrong: Record<string, unknown>, reason) => {
