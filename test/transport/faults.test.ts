@@ -82,6 +82,22 @@ describe('connecting', () => {
     expect(gate.log().includes('MaxStartups')).toBe(kind === 'ProxyCommand');
   });
 
+  test.each(['chacha20-poly1305@openssh.com', 'aes128-gcm@openssh.com', 'aes128-ctr'])(
+    '%s works on both sides of a jump host',
+    async (cipher) => {
+      const both = await special({ hosts: 2 });
+      const config = write(
+        [
+          `Host gate\nHostName 127.0.1.1\nPort ${both.port}\nIdentityFile ${both.privateKeyFile}`,
+          `Host *\nUserKnownHostsFile ${both.knownHostsFile}\nIdentityAgent none\nCiphers ${cipher}`,
+        ].join('\n'),
+      );
+      const host = open({ ...both.target(2), sshArgs: `-F ${config} -J gate` });
+      const word = 'x'.repeat(3_000_000);
+      expect((await text(host.run(sh`cat`, { stdin: Buffer.from(word) }))) === word).toBe(true);
+    },
+  );
+
   test('a host that asks whether the client is alive is answered', async () => {
     const asking = await special({ config: ['ClientAliveInterval 1', 'ClientAliveCountMax 1'] });
     expect(await text(open(asking.target()).run(sh`sleep 4; echo still`))).toBe('still\n');

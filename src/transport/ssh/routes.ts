@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
+import type { ClientChannel } from 'ssh2';
 import type { Route, Settings } from './settings.js';
 
 /** A byte stream to a host's SSH port. */
@@ -53,6 +54,13 @@ export function commandWire(command: string): Wire {
   }
   const connected = new Promise<void>((resolve, reject) => child.once('spawn', resolve).on('error', reject));
   return { stream, connected, complaint: () => said.trim().split('\n').slice(-2).join(' '), hangUp };
+}
+
+export function tunnelWire(stream: ClientChannel): Wire {
+  // ssh2's ChaCha20 keeps one nonce buffer for all connections, and writes in the middle of a packet. If that write went
+  // through at once, the jump host's cipher would overwrite the nonce.
+  gatherWrites(stream);
+  return { stream, connected: Promise.resolve(), hangUp: () => stream.on('error', () => {}).close() };
 }
 
 /** ssh2 writes each packet in three pieces. With TCP_NODELAY each would be a system call and a segment of its own. */

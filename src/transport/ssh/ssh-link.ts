@@ -3,7 +3,7 @@ import { UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
 import { type Channel, type Link, loginCommand } from '../link.js';
 import { Dropped } from './door.js';
-import type { Wire } from './routes.js';
+import { tunnelWire, type Wire } from './routes.js';
 import type { Settings } from './settings.js';
 
 /** An authenticated SSH connection. */
@@ -59,7 +59,7 @@ export class SshLink implements Link {
         if (error && this.lost !== undefined) reject(new Dropped(this.lost));
         else if (error)
           reject(new Error(`the jump host ${this.place} says: ${error.message.replace(/.*failure: /, '')}`));
-        else resolve({ stream, connected: Promise.resolve(), hangUp: () => stream.on('error', () => {}).close() });
+        else resolve(tunnelWire(stream));
       });
     });
   }
