@@ -3,33 +3,18 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { probeRequest } from '../src/transport/protocol.js';
 import { quote } from '../src/transport/script.js';
-import { cluster, machine, USES_CERTS_DIR } from '../test/cluster/adopt/machines.js';
-import { startRecordedHosts } from '../test/support/recorded-hosts.js';
 import { hostAddress } from '../test/support/sshd.js';
 import { folderWith, measure, median, peak, ratio, repeat, spread, TSPLAY, table } from './measure.js';
+import { startRecordedCluster } from './recorded-cluster.js';
 
 const RUNS = 3;
 /** About what a real node takes to run the probes. */
 const ANSWER_MS = 300;
 const FLOOR = fileURLToPath(new URL('adopt-floor.js', import.meta.url));
 
-const { answers } = machine({
-  config: `${USES_CERTS_DIR}configs."registry.example.test".auth = { username = "pull", password = "bench-password" }\n`,
-  files: { '/etc/containerd/certs.d/docker.io/hosts.toml': '[host."https://mirror.example.test"]\n' },
-  kubelet: ['--max-pods=200'],
-});
-
 async function row(count: number): Promise<(string | number)[]> {
   const nodes = Array.from({ length: count }, (_, index) => ({ labels: { rack: `r${index % 10}` } }));
-  const described = cluster(nodes).answers;
-  const hosts = await startRecordedHosts(
-    nodes.map((_, index) => ({
-      name: `node${index + 1}`,
-      host: answers,
-      cluster: index === 0 ? described : undefined,
-    })),
-    { delayMs: ANSWER_MS },
-  );
+  const hosts = await startRecordedCluster(nodes, { delayMs: ANSWER_MS });
   try {
     const adopt = ['adopt', `root@${hostAddress(1)}:${hosts.port}`, ...hosts.flags, '--output', 'json'];
     const ours = await repeat(RUNS, () => measure([...TSPLAY, ...adopt], { cwd: folderWith() }));

@@ -1,27 +1,13 @@
 // npm run bench -- fleet [NODES...]: the main job on converged members that answer over SSH from recordings.
-import { cluster, machine, USES_CERTS_DIR } from '../test/cluster/adopt/machines.js';
-import { startRecordedHosts } from '../test/support/recorded-hosts.js';
 import { hostAddress } from '../test/support/sshd.js';
 import { folderWith, measure, TSPLAY, table } from './measure.js';
+import { startRecordedCluster } from './recorded-cluster.js';
 
 const JOBS = { plan: ['plan'], 'add-node': ['run', 'playbooks/add-node.yaml', '--fail-on-change'], status: ['status'] };
 
-const { answers } = machine({
-  config: `${USES_CERTS_DIR}configs."registry.example.test".auth = { username = "pull", password = "bench-password" }\n`,
-  files: { '/etc/containerd/certs.d/docker.io/hosts.toml': '[host."https://mirror.example.test"]\n' },
-  kubelet: ['--max-pods=200'],
-});
-
 async function rowsFor(count: number): Promise<(string | number)[][]> {
   const nodes = Array.from({ length: count }, () => ({}));
-  const described = cluster(nodes).answers;
-  const hosts = await startRecordedHosts(
-    nodes.map((_, index) => ({
-      name: `node${index + 1}`,
-      host: answers,
-      cluster: index === 0 ? described : undefined,
-    })),
-  );
+  const hosts = await startRecordedCluster(nodes);
   try {
     const cwd = folderWith();
     await measure([...TSPLAY, 'adopt', `root@${hostAddress(1)}:${hosts.port}`, ...hosts.flags], { cwd });
