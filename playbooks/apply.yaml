@@ -48,6 +48,18 @@
   when: apply_work.etcd
   skip_reason: it has nothing to change
 
+- name: Renew the certificates
+  hosts: k8s_cluster:kube_control_plane:kube_node
+  templating: handlebars
+  output: brief
+  become: true
+  gather_facts: false
+  lock: cluster
+  tasks:
+    - import_role: { name: certificates }
+      when: apply_work.certificates
+      skip_reason: none is due
+
 - name: Upgrade the members
   import_playbook: upgrade-cluster.yaml
   vars: { prepare_apply: true }
@@ -85,6 +97,24 @@
   import_playbook: add-node.yaml
   when: apply_work.join
   skip_reason: no node is left to add
+
+- name: Bring the endpoint, the backups and the add-ons in line
+  hosts: k8s_cluster:kube_control_plane:kube_node
+  templating: handlebars
+  output: brief
+  become: true
+  gather_facts: false
+  lock: cluster
+  tasks:
+    - import_role: { name: endpoint }
+      when: apply_work.endpoint
+      skip_reason: it is as declared
+    - import_role: { name: backup, tasks_from: timer }
+      when: apply_work.backup
+      skip_reason: they are as declared
+    - import_role: { name: addons }
+      when: apply_work.addons
+      skip_reason: they are as declared
 
 - name: Check that no difference is left
   hosts: k8s_cluster:kube_control_plane:kube_node

@@ -17,6 +17,7 @@
       vars: { artifacts: "{{ node_plan.artifacts }}" }
     # Stops here if a node would lose a setting.
     - import_role: { name: node_upgrade, tasks_from: check }
+    - import_role: { name: backup, tasks_from: before-upgrade }
     # On every node, whatever version is installed.
     - import_role: { name: containerd }
       when: node_plan.containerd is not none

@@ -19,6 +19,13 @@ import { registryCheck } from './registry-check/module.js';
 import { defaultsLayer, earlyFacts } from './settings/defaults.js';
 import { TABLE } from './settings/table.js';
 import { upgradeCheck } from './upgrade/module.js';
+import { addonsModules } from './upkeep/addons/modules.js';
+import { backupModules } from './upkeep/backup/modules.js';
+import { certificatesModules } from './upkeep/certificates/modules.js';
+import { endpointModules } from './upkeep/endpoint/modules.js';
+import { imagesModules } from './upkeep/images/modules.js';
+import { patchModules } from './upkeep/patch/modules.js';
+import { resetModules } from './upkeep/reset/modules.js';
 
 export const clusterExtension = {
   modules: [
@@ -30,6 +37,13 @@ export const clusterExtension = {
     ...[componentProcess, componentWait, kubeletWait, kubeletBlame, nodeWait, hostHealth, clusterHealth],
     ...etcdModules,
     ...adoptModules,
+    ...endpointModules,
+    ...certificatesModules,
+    ...backupModules,
+    ...addonsModules,
+    ...imagesModules,
+    ...patchModules,
+    ...resetModules,
   ],
   defaults: defaultsLayer(TABLE),
   earlyFacts: earlyFacts(TABLE),

@@ -62,4 +62,15 @@ export const ROLE_ALIASES: Readonly<Record<string, RoleAlias>> = {
 };
 
 /** Bundled roles that the first release lacked. A user's role of such a name may have nothing to do with them. */
-export const LATER_ROLES: readonly string[] = ['cluster', 'etcd', 'join', 'kubernetes'];
+export const LATER_ROLES: readonly string[] = [
+  'cluster',
+  'etcd',
+  'join',
+  'kubernetes',
+  'reconfigure',
+  'endpoint',
+  'certificates',
+  'backup',
+  'addons',
+  'node_patch',
+];

@@ -6,6 +6,8 @@
   when: plan_purpose == 'apply' and not ansible_check_mode and not (cluster_answers.results | map(attribute='found', default=false) | select | list)
   skip_reason: the cluster answers, or this is not an apply
 
+- import_role: { name: certificates, tasks_from: rescue }
+
 - import_tasks: status.yaml
 - import_tasks: host.yaml
 - import_tasks: preflight.yaml
@@ -26,3 +28,5 @@
 - import_role: { name: pod_network, tasks_from: compare }
   when: cluster_exists and node_plan.pod_network.manifest != ''
   skip_reason: there is no manifest to compare
+
+- import_role: { name: addons, tasks_from: compare }

@@ -4,7 +4,7 @@ import type { Distribution } from '../distributions.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { Credentials } from '../observe/credentials.js';
 import type { Observed } from '../plan/model.js';
-import type { Row } from '../reconfigure/rows.js';
+import type { Row } from '../reconfigure/row.js';
 import type { Planned } from '../reconfigure/shared.js';
 import type { HostStatus } from '../status/host.js';
 
@@ -21,6 +21,8 @@ export class Findings {
   readonly plans = new Map<string, Planned>();
   readonly rows = new Map<string, readonly Row[]>();
   readonly etcdRows = new Map<string, readonly Row[] | null>();
+  /** The differences of the add-ons, which belong to no host. */
+  addonRows: readonly Row[] = [];
   /** What each host said of its health, or why that could not be read. */
   readonly statuses = new Map<string, HostStatus | string>();
   private readonly hosts = new Map<string, Observed>();

@@ -21,6 +21,7 @@ import { namesCniVersion } from '../settings/declared.js';
 import { identitySettings, nodeSettings, type Settings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings, readSome } from '../settings/read.js';
+import { upkeepQuestions } from '../upkeep/list.js';
 import { planIn } from './current-plan.js';
 import { type Findings, findingsOf, hostOf, statusOf } from './findings.js';
 
@@ -58,6 +59,7 @@ export function observeHost(
   return askHost(context, distribution, () => gatherFacts(context), {
     resolves: resolvesQuestion(Object.keys(cluster?.hostsEntries ?? {})),
     ...runningQuestions(wanted, distribution.steps === 'kubeadm'),
+    ...wanted.upkeep,
   });
 }
 
@@ -76,11 +78,15 @@ export const nodeObserve = defineModule({
     const { cluster, distribution } = statusOf(context);
     const { scope, controller } = context;
     const observe = (wanted: Wanted): Promise<HostAnswers> => observeHost(context, distribution, cluster, wanted);
-    const guess = wantedIn(scope, cluster);
+    const wantedNow = (): Wanted => ({
+      ...wantedIn(scope, cluster),
+      upkeep: upkeepQuestions(scope, cluster, distribution),
+    });
+    const guess = wantedNow();
     let answers = await observe(guess);
     // Any setting may be declared in terms of facts.
     controller.setFacts(answers.facts);
-    const wanted = wantedIn(scope, cluster);
+    const wanted = wantedNow();
     if (!isDeepStrictEqual(wanted, guess)) answers = await observe(wanted);
     const { node_name: name, node_ip: address } = readSettings(identitySettings, scope);
     const host = readHost(answers, distribution);

@@ -5,12 +5,14 @@ import { valueLayer } from '../../vars/resolve.js';
 import type { Cluster } from '../observe/cluster.js';
 import type { RuntimeChanges } from '../plan/runtime-files.js';
 import { askBlockingBudgets } from '../reconfigure/budgets.js';
-import { bareRow, type Row, rowOf, rowsOf } from '../reconfigure/rows.js';
+import { bareRow, type Row } from '../reconfigure/row.js';
+import { rowOf, rowsOf } from '../reconfigure/rows.js';
 import { summaryOf, tableOf } from '../reconfigure/table.js';
 import { clusterRows, planWhole } from '../reconfigure/whole.js';
 import { askSettings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings } from '../settings/read.js';
+import { upkeepRows } from '../upkeep/list.js';
 import { currentPlan } from './current-plan.js';
 import { bulleted, findingsOf, hostOf } from './findings.js';
 
@@ -30,11 +32,12 @@ export const clusterDifferences = defineModule({
     const { situation, warnings, left } = planned;
     const { plans } = findingsOf(context);
     plans.set(hostOf(context), planned);
+    const upkeep = of === 'node' && situation.membership.member ? upkeepRows(situation) : [];
     const rows =
       of === 'cluster'
         ? situation.cluster && clusterRows(situation.cluster, [...plans.values()])
-        : left.filter((each) => each.of === 'node').map((each) => rowOf(each, situation));
-    const shared = of === 'cluster' ? (rows ?? []).filter(({ phase }) => phase !== 'refused') : [];
+        : [...left.filter((each) => each.of === 'node').map((each) => rowOf(each, situation)), ...upkeep];
+    const shared = of === 'cluster' ? (rows ?? []).filter(({ phase }) => phase !== 'refused') : upkeep;
     const lines = tableOf(shared, (text) => context.controller.loader.secrets.mask(text));
     for (const warning of warnings[of]) context.warn(warning);
     if (lines.length > 0)
@@ -142,6 +145,7 @@ export const planCluster = defineModule({
         ? await withBudgets([...findings.rows.values()].flat(), cluster, context)
         : [...findings.rows.values()].flat()),
       ...(cluster ? clusterRows(cluster, hosts) : []),
+      ...findings.addonRows,
       ...(cluster && manifest_differs
         ? [
             {
@@ -154,6 +158,7 @@ export const planCluster = defineModule({
     const { rows, work } = planWhole(cluster, hosts, found);
     const unknown = unknownHosts(context);
     findings.rows.clear();
+    findings.addonRows = [];
     findings.etcdRows.clear();
     const tableFor = (some: readonly Row[]): string[] => tableOf(some, (text) => controller.loader.secrets.mask(text));
     if (purpose === 'verify') {

@@ -35,6 +35,8 @@ export interface Host extends Credentials {
   readonly reconfiguring: readonly string[];
   readonly applied: Applied;
   readonly running: Running;
+  /** Every answer, for the parts of `upkeep` to read their own. A question that was not asked has none. */
+  readonly upkeep: Partial<Answers<string>>;
   readonly kubelet: Kubelet;
   /** Those of the cluster's `hostsEntries` that the host finds by itself. */
   readonly resolves: readonly string[];
@@ -133,6 +135,7 @@ export function readHost(given: HostAnswers, distribution: Distribution): Host {
     reconfiguring: readSavedPaths(texts.get(SAVED_PATHS)),
     applied: readApplied(texts.get(HOST_PATHS.applied) ?? '', HOST_PATHS.applied),
     running: readRunning(answers),
+    upkeep: answers,
     kubelet: readKubelet(answers, machine.systemd),
     resolves: readResolved(answers.resolves),
     apiRelay: texts.get(HOST_PATHS.api_relay) ?? null,

@@ -60,6 +60,8 @@ export interface Running {
 
 /** What is asked only if it is declared, since it would cost every other host time. */
 export interface Wanted extends WantedOs {
+  /** The questions of `upkeep`. */
+  readonly upkeep?: Readonly<Record<string, Script>>;
   readonly cni: boolean;
   readonly proxy: boolean;
   readonly certificatesDir: string;

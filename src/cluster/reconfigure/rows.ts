@@ -1,6 +1,5 @@
 // The plan's rows: each difference, and what closing it takes.
 import type { Value } from '../../document/value.js';
-import type { DifferenceEvent } from '../../modules/control/findings.js';
 import { isSecretName, MASK } from '../../vars/secrets.js';
 import { CONTAINERD_CONFIG } from '../host-paths.js';
 import { OWN_SERVICES } from '../observe/running.js';
@@ -8,22 +7,12 @@ import type { Difference, Situation } from '../plan/model.js';
 import type { Plan } from '../plan/plan.js';
 import type { RuntimeChanges } from '../plan/runtime-files.js';
 import { TABLE } from '../settings/table.js';
-
-/** The phase of "tsplay apply" that closes it. */
-export type Phase = 'etcd' | 'upgrade' | 'members' | 'shared' | 'proxy' | 'create' | 'join' | 'refused';
-
-export type Row = Omit<DifferenceEvent, 'type'> & { readonly phase: Phase };
+import { upkeepRows } from '../upkeep/list.js';
+import { bareRow, type Closing, type Phase, type Row, refused } from './row.js';
 
 export const CORDONED = 'node.kubernetes.io/unschedulable:NoSchedule';
 
-type Closing = Pick<Row, 'component' | 'action' | 'phase'>;
-
 const atATime = (count: number): string => (count > 0 ? `${count} at a time` : 'all at once');
-const refused = (component: string, why: string): Closing => ({
-  component,
-  action: `cannot be applied: ${why}`,
-  phase: 'refused',
-});
 
 function restartOfRuntime({ declared: { settings }, distribution }: Situation): Closing {
   const component = distribution.steps === 'kubeadm' ? 'containerd' : distribution.name;
@@ -82,11 +71,6 @@ export function rowOf(difference: Difference, situation: Situation): Row {
   return { host: situation.declared.host, setting, key, ...values, ...closingOf(difference, situation) };
 }
 
-export const bareRow = (host: string, key: string, running: Value, declared: Value, closing: Closing): Row => ({
-  ...{ host, setting: null, key, running, declared },
-  ...closing,
-});
-
 function runtimeRows(
   { steps, runtime, situation }: Plan & { situation: Situation },
   changes: RuntimeChanges,
@@ -125,6 +109,7 @@ export function rowsOf(
     const action = steps.join.founder === declared.host ? 'creates the cluster' : `joins as ${role}`;
     return [
       node('member', false, true, steps.join.reset ? `is reset, and ${action}` : action, cluster ? 'join' : 'create'),
+      ...upkeepRows(situation),
     ];
   }
   // Without a network no node turns Ready, however often its kubelet is restarted.
@@ -148,6 +133,7 @@ export function rowsOf(
   return [
     ...rows,
     ...runtimeRows(planned, changes, rows),
+    ...upkeepRows(situation),
     ...(changes.needed ? [] : owed.map((name) => node(name, 'owed', 'done', 'runs that handler', 'members'))),
     ...services.map((name) => node(name, 'stopped', 'running', 'starts it', 'members')),
     ...(host.kubelet.flags && !host.kubelet.enabled

@@ -1,7 +1,7 @@
 // The plan's lines, as people read them.
 import type { Value } from '../../document/value.js';
 import { counted, groupBy, hostList } from '../../document/words.js';
-import type { Row } from './rows.js';
+import type { Row } from './row.js';
 
 const LONGEST = 60;
 

@@ -2,7 +2,8 @@
 import type { Cluster } from '../observe/cluster.js';
 import { ENCRYPTION } from './api-server.js';
 import { STAGES, type Stage } from './encryption.js';
-import { bareRow, type Phase, type Row, rowOf } from './rows.js';
+import { bareRow, type Phase, type Row } from './row.js';
+import { rowOf } from './rows.js';
 import { covers, type Planned, planShared, sharedDifferences } from './shared.js';
 
 /** Which phases "tsplay apply" goes through. The playbook sees this as the fact `apply_work`. */
@@ -65,6 +66,10 @@ export function planWhole(
     work: {
       any: rows.length > 0,
       etcd: has('etcd'),
+      certificates: has('certificates'),
+      endpoint: has('endpoint'),
+      backup: has('backup'),
+      addons: has('addons'),
       upgrade: has('upgrade'),
       // An upgrade may leave differences of its own.
       members: has('members') || has('upgrade'),

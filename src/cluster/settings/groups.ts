@@ -1,6 +1,10 @@
 // The settings that each job reads, with the checks of their combinations.
 import { overlap } from '../addresses.js';
 import { etcdSettings } from '../etcd/settings.js';
+import { BACKUP, BACKUP_CHECKS } from '../upkeep/backup/settings.js';
+import { CERTIFICATES, CERTIFICATES_CHECKS } from '../upkeep/certificates/settings.js';
+import { ENDPOINT, ENDPOINT_CHECKS } from '../upkeep/endpoint/settings.js';
+import { IMAGES, IMAGES_CHECKS } from '../upkeep/images/settings.js';
 import { API_SERVER, oidcFaults } from './api-server.js';
 import { FETCH, SOURCES, VERSIONS } from './binaries.js';
 import { CONTAINERD } from './containerd.js';
@@ -58,8 +62,16 @@ export const nodeSettings = group(
     ...DRAIN,
     ...UPGRADE,
     ...JOB,
+    ...ENDPOINT,
+    ...CERTIFICATES,
+    ...BACKUP,
+    ...IMAGES,
   },
   [
+    ...ENDPOINT_CHECKS,
+    ...CERTIFICATES_CHECKS,
+    ...BACKUP_CHECKS,
+    ...IMAGES_CHECKS,
     (values, scope) =>
       registryFaults(values.registries, declaredFileReader(scope), values.kubernetes_distribution === 'kubeadm'),
     ({ kubernetes_distribution: name, container_runtimes, containerd_default_runtime: chosen }) => [

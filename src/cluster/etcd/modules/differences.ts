@@ -1,7 +1,7 @@
 import { isDict } from '../../../document/value.js';
 import { defineModule, type Value } from '../../../modules/authoring.js';
 import { findingsOf, hostOf } from '../../modules/findings.js';
-import { bareRow } from '../../reconfigure/rows.js';
+import { bareRow } from '../../reconfigure/row.js';
 import { conclude, fact, SETS_FACTS } from './facts.js';
 
 export const etcdCompared = defineModule({

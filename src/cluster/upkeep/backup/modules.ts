@@ -1,0 +1,3 @@
+import type { Module } from '../../../modules/module.js';
+
+export const backupModules: readonly Module[] = [];

@@ -1,0 +1,5 @@
+import type { Check } from '../../settings/setting.js';
+
+export const BACKUP = {};
+
+export const BACKUP_CHECKS: readonly Check<typeof BACKUP>[] = [];
