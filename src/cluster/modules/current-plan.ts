@@ -75,6 +75,7 @@ function runOf(
         ? [{ host: name, version: membership.node?.version ?? '', upgrading: Boolean(host?.upgrading) }]
         : [];
     }),
+    planes: takingPart(controlPlaneHosts).flatMap((name) => findings.observed(name) ?? []),
     etcdClient:
       Array.isArray(endpoints) && caFile !== undefined
         ? {

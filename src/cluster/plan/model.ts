@@ -26,6 +26,8 @@ export interface Run {
   withAddress(address: string): readonly string[];
   /** The members among the run's control-plane hosts, in the inventory's order. */
   readonly controlPlane: readonly { readonly host: string; readonly version: string; readonly upgrading: boolean }[];
+  /** The run's control-plane hosts, be they members or about to join. */
+  readonly planes: readonly Observed[];
   /** How this host reaches an external etcd, once it has been made a client. */
   readonly etcdClient: { endpoints: string[]; caFile: string; certFile: string; keyFile: string } | null;
 }
