@@ -24,7 +24,11 @@ export type Restore = Verdict & {
   unpacking: Record<string, { folder: string; command: string[] }>;
 };
 
-const canBump = (version: string): boolean => !isBefore(version, isBefore(version, '3.5.0') ? '3.4.27' : '3.5.10');
+export const canBump = (version: string): boolean =>
+  !isBefore(version, isBefore(version, '3.5.0') ? '3.4.27' : '3.5.10');
+
+/** The program of a release that restores a snapshot. */
+export const restoreTool = (version: string): string => (isBefore(version, '3.5.0') ? 'etcdctl' : 'etcdutl');
 
 export function planRestore(input: RestoreInput): Restore {
   const { participants, revisionBump } = input;
@@ -35,7 +39,7 @@ export function planRestore(input: RestoreInput): Restore {
     const { host, identity, declared } = participant;
     // Inside the data folder, which may be a mount point, so that a rename puts it in place.
     const folder = `${identity.data_dir}/unpacking`;
-    const tool = `${releaseFolder(declared.version)}/${isBefore(declared.version, '3.5.0') ? 'etcdctl' : 'etcdutl'}`;
+    const tool = `${releaseFolder(declared.version)}/${restoreTool(declared.version)}`;
     const command = [
       ...[tool, 'snapshot', 'restore', `${folder}/snapshot.db`, `--data-dir=${folder}/data`],
       ...[`--name=${identity.name}`, `--initial-advertise-peer-urls=${identity.peer_url}`],
