@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Guest } from '../guest.js';
 import { run } from '../process.js';
 import { cached } from './cache.js';
 import { debian } from './debian.js';
@@ -41,4 +42,17 @@ export async function unpackedPackages(names: string[]): Promise<string> {
     rmSync(tree, { recursive: true });
   });
   return join(folder, 'files.tar');
+}
+
+/** Adds packages and what they need to the guest's own apt repository. */
+export async function offer(guest: Guest, names: string[]): Promise<void> {
+  const debs = await packages(names);
+  const folder = await cached('offered', [debs], async (draft) => {
+    const script = `for deb in "$0"/*.deb; do
+      name=$(dpkg-deb -f "$deb" Package).deb; cp "$deb" "$name"; dpkg-deb -f "$name"
+      printf 'Filename: ./%s\\nSize: %s\\nSHA256: %s\\n\\n' "$name" "$(stat -c %s "$name")" "$(sha256sum <"$name" | cut -c-64)"
+    done >more; tar -cf offer.tar more *.deb; rm more *.deb`;
+    await run(['sh', '-ec', script, debs], { cwd: draft });
+  });
+  await guest.sh('cd /srv/apt; tar -xf -; cat more >>Packages', readFileSync(join(folder, 'offer.tar')));
 }
