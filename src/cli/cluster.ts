@@ -1,4 +1,4 @@
-// plan, apply and status: thin fronts to the bundled playbooks of those names.
+// plan, apply, status and kubeconfig: thin fronts to the bundled playbooks of those names.
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { packageRoot } from '../playbook/bundled.js';
@@ -40,4 +40,11 @@ export function register(program: Command): void {
     run('apply', { ...options, extraVars: [...extraVars, `{ apply_asks: ${!yes} }`] }),
   );
   ask('status');
+  addReportOptions(
+    front(
+      program,
+      'kubeconfig',
+      "save a kubeconfig with a new certificate for the cluster's admin, in kubeconfig_file",
+    ),
+  ).action((options: Options) => run('kubeconfig', options));
 }

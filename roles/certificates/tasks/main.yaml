@@ -1,1 +1,2 @@
-[]
+- name: Renew the certificates that are due
+  include_tasks: renew.yaml

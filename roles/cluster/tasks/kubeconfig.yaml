@@ -5,32 +5,8 @@
   register: kubeconfig_read
   no_log: true
 
-- name: Keep the kubeconfig on the controller
-  run_once: true
-  delegate_to: localhost
-  become: false
+- import_role: { name: certificates, tasks_from: save-kubeconfig }
   vars:
-    ansible_become: false
-    kubeconfig_path: "{{ realpath (expanduser node_plan.settings.kubeconfig_file) }}"
-  block:
-    - name: Look for the kubeconfig's folder
-      stat: { path: "{{ dirname kubeconfig_path }}" }
-      register: kubeconfig_folder
-
-    - name: Create the kubeconfig's folder
-      file: { path: "{{ dirname kubeconfig_path }}", state: directory, mode: "0700" }
-      when: not kubeconfig_folder.stat.exists
-      skip_reason: it exists
-
-    # The file on the host may name its own loopback.
-    - name: Save the kubeconfig
-      copy:
-        dest: "{{ kubeconfig_path }}"
-        content: '{{ regex_replace (b64decode kubeconfig_read.content) "server: .*" (concat "server: https://" node_plan.join.endpoint) }}'
-        mode: "0600"
-        backup: true
-      no_log: true
-
-    - name: Say where the kubeconfig is
-      debug:
-        msg: "export KUBECONFIG={{ quote kubeconfig_path }}"
+    kubeconfig_text: "{{ b64decode kubeconfig_read.content }}"
+    kubeconfig_endpoint: "{{ node_plan.join.endpoint }}"
+    kubeconfig_target: "{{ node_plan.settings.kubeconfig_file }}"

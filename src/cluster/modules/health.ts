@@ -5,6 +5,7 @@ import { askSettings } from '../settings/groups.js';
 import { readSettings } from '../settings/read.js';
 import { askHostStatus } from '../status/host.js';
 import { statusFrom, statusLines } from '../status/status.js';
+import { layoutOf } from '../upkeep/certificates/ask.js';
 import { findingsOf, hostOf } from './findings.js';
 import { outcomeOf } from './status.js';
 
@@ -20,12 +21,17 @@ export const hostHealth = defineModule({
   volatile: true,
   async plan(_, context) {
     const { kubernetes_distribution: name, kubernetes_api_timeout } = readSettings(askSettings, context.scope);
-    const status = await askHostStatus(context, DISTRIBUTIONS[name], answered(context), kubernetes_api_timeout).catch(
-      (error) => {
-        if (error instanceof Unreadable) return error.message;
-        throw error;
-      },
-    );
+    const cluster = answered(context);
+    const status = await askHostStatus(
+      context,
+      DISTRIBUTIONS[name],
+      cluster,
+      layoutOf(context.scope, cluster),
+      kubernetes_api_timeout,
+    ).catch((error) => {
+      if (error instanceof Unreadable) return error.message;
+      throw error;
+    });
     findingsOf(context).statuses.set(hostOf(context), status);
     return { result: {} };
   },
@@ -53,7 +59,6 @@ export const clusterHealth = defineModule({
       cluster,
       absent: cluster ? undefined : { host: asked, component: 'cluster', message },
       hosts: new Map(inRun.map((host) => [host, findings.statuses.get(host) ?? 'it could not be reached'])),
-      now: new Date(),
     });
     context.controller.tell({ type: 'answer', lines: statusLines(status), data: status });
     for (const { host, component, message: running } of status.problems)

@@ -12,6 +12,7 @@ import { clusterRows, planWhole } from '../reconfigure/whole.js';
 import { askSettings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings } from '../settings/read.js';
+import { expiryOf } from '../upkeep/certificates/expiry.js';
 import { upkeepRows } from '../upkeep/list.js';
 import { currentPlan } from './current-plan.js';
 import { bulleted, findingsOf, hostOf } from './findings.js';
@@ -173,13 +174,20 @@ export const planCluster = defineModule({
         : refused.length > 0
           ? ' "tsplay apply" would refuse.'
           : ' "tsplay apply" makes them.';
+    const expiry = expiryOf(hosts.map(({ situation }) => situation));
+    for (const warning of expiry.warnings) context.warn(warning);
     const lines = [
       ...tableFor(rows),
       ...(unknown.length > 0 ? [`${hostList(unknown)}  unknown`] : []),
+      ...expiry.lines,
       summaryOf(rows, unknown) + advice,
     ];
     const differences = rows.map(({ phase, ...row }) => ({ ...row, refused: phase === 'refused' }));
-    controller.tell({ type: 'answer', lines, data: { differences, unknown } });
+    controller.tell({
+      type: 'answer',
+      lines,
+      data: { differences, unknown, ...(expiry.first && { first_expiry: expiry.first }) },
+    });
     if (!applies) tellOf(context, rows);
     if (applies && refused.length > 0)
       throw new TaskFailure(bulleted('Nothing was changed. These cannot be applied:', tableFor(refused)));

@@ -1,15 +1,20 @@
 // What "tsplay status" asks of each host. It needs no API server.
-import { basename } from 'node:path';
-import { type Script, sh } from '../../transport/script.js';
-import { certificatesIn } from '../certificates.js';
+import { sh } from '../../transport/script.js';
 import type { Distribution } from '../distributions.js';
-import { type Asker, ask, contentsIn, parsed, Unreadable } from '../observe/answers.js';
+import { type Asker, ask, Unreadable } from '../observe/answers.js';
 import { type Cluster, certificatesDir, hasExternalEtcd, NOT_ROOT } from '../observe/cluster.js';
 import { type KubeletAnswers, kubeletQuestions, readKubelet } from '../observe/kubelet.js';
 import { COMPONENTS, readRunning, runningQuestions } from '../observe/running.js';
 import { askStackedEtcd, etcdClient } from '../observe/stacked-etcd.js';
 import { healthQuestion, unhealthyBecause } from '../reconfigure/component-health.js';
 import { expectedComponents, kubeletFault } from '../reconfigure/health.js';
+import { clockIn } from '../upkeep/certificates/ask.js';
+import { heldQuestions, type Layout, readHeld } from '../upkeep/certificates/held.js';
+import { endOf, isRunningOut, judge } from '../upkeep/certificates/judge.js';
+import { nodeOf } from '../upkeep/certificates/work.js';
+
+/** A certificate with fewer days left is a problem. */
+export const FEWEST_DAYS = 30;
 
 export type HostStatus = {
   /** The node that its kubelet signs in as. Empty if it has no credentials. */
@@ -19,26 +24,25 @@ export type HostStatus = {
   readonly components: { readonly name: string; readonly fault: string }[];
   /** As this host's own member sees them. Null if it has none that answers. */
   readonly etcd: { readonly name: string; readonly healthy: boolean }[] | null;
-  readonly certificates: { readonly file: string; readonly expires: string }[];
+  readonly certificates: HeldCertificate[];
+  /** In seconds. Its own clock is the one by which its certificates expire. */
+  readonly clock: number;
 };
 
-/** Only the certificates leave the host, and not the keys beside them. */
-function certificateQuestion({ steps, data_dir, config_dir, kubelet_cert }: Distribution, folder: string): Script {
-  const files =
-    steps === 'kubeadm'
-      ? sh`${folder}/*.crt ${folder}/etcd/*.crt ${config_dir}/*.conf`
-      : sh`${data_dir}/server/tls/*.crt ${data_dir}/server/tls/etcd/*.crt`;
-  return sh`for path in ${kubelet_cert} ${files}; do
-  [ -f "$path" ] || continue
-  case $path in *.conf) pem=$(sed -n 's/^ *client-certificate-data: *//p' "$path" | head -n 1 | base64 -d) ;; *) pem=$(cat "$path") ;; esac
-  [ -z "$pem" ] || printf '%s\t%s\n' "$path" "$(printf '%s\n' "$pem" | sed -n '/-----BEGIN CERTIFICATE/,/-----END CERTIFICATE/p' | base64 -w 0)"
-done`;
-}
+type HeldCertificate = {
+  readonly file: string;
+  readonly expires: string;
+  /** False if a process still uses an older one. */
+  readonly loaded: boolean;
+  /** For one that is running out: why tsplay cannot renew it, or empty if it can. Null for any other. */
+  readonly obstacle: string | null;
+};
 
 export async function askHostStatus(
   host: Asker,
   distribution: Distribution,
   cluster: Cluster | null,
+  layout: Layout,
   timeout: number,
 ): Promise<HostStatus> {
   const isKubeadm = distribution.steps === 'kubeadm';
@@ -48,18 +52,15 @@ export async function askHostStatus(
     user: sh`id -u`,
     ...kubeletQuestions(distribution),
     ...runningQuestions({ ...wanted, certificatesDir: folder, apiPort: cluster?.apiPort ?? 6443 }, isKubeadm),
-    certificates: certificateQuestion(distribution, folder),
+    ...heldQuestions(distribution, layout),
+    clock: sh`date +%s`,
   });
-  if (answers.user?.out.trim() !== '0' || !answers.certificates) throw new Unreadable("the host's state", NOT_ROOT);
+  if (answers.user?.out.trim() !== '0' || !answers.clock) throw new Unreadable("the host's state", NOT_ROOT);
   const running = readRunning(answers);
-  const certificates = [...contentsIn(answers.certificates, 'the certificates')].map(([file, pem]) => ({
-    file,
-    certificate: parsed(file, 'a certificate', () => certificatesIn(pem))[0],
-  }));
-  const node =
-    certificates.flatMap(({ file, certificate }) =>
-      basename(file).includes('kubelet') ? (/CN=system:node:(\S+)/.exec(certificate.subject)?.[1] ?? []) : [],
-    )[0] ?? '';
+  const held = readHeld(answers, running.processes, clockIn(answers.clock));
+  if (!held) throw new Unreadable('the certificates', 'the host did not list them');
+  const verdicts = new Map(judge(held, distribution, FEWEST_DAYS).map((each) => [each.path, each]));
+  const node = [...held.certificates.values()].map(nodeOf).find(Boolean) ?? '';
 
   const isControlPlane = isKubeadm && (running.manifests.size > 0 || !running.servesApi);
   const names = !isControlPlane
@@ -85,9 +86,14 @@ export async function askHostStatus(
     kubelet: isKubeadm && node ? kubeletFault(readKubelet(answers as KubeletAnswers, true), running) : '',
     components: names.map((name) => ({ name, fault: faultOf(name) })),
     etcd: members?.map(({ name, peerUrl, healthy }) => ({ name: name || peerUrl, healthy })) ?? null,
-    certificates: certificates.map(({ file, certificate }) => ({
-      file,
-      expires: new Date(certificate.validTo).toISOString(),
-    })),
+    certificates: [...held.certificates].map(([file, certificate]) => {
+      const verdict = verdicts.get(file);
+      return {
+        ...{ file, expires: new Date(endOf(certificate) * 1000).toISOString() },
+        loaded: verdict?.state !== 'unloaded',
+        obstacle: verdict && isRunningOut(verdict) ? verdict.obstacle : null,
+      };
+    }),
+    clock: held.now,
   };
 }

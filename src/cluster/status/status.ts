@@ -3,7 +3,7 @@ import { counted, groupBy, hostList } from '../../document/words.js';
 import { type Cluster, hasExternalEtcd } from '../observe/cluster.js';
 import { hasQuorum } from '../plan/quorum.js';
 import { CORDONED } from '../reconfigure/rows.js';
-import type { HostStatus } from './host.js';
+import { FEWEST_DAYS, type HostStatus } from './host.js';
 
 export type Problem = { readonly host: string; readonly component: string; readonly message: string };
 
@@ -26,12 +26,10 @@ export type Status = {
   /** `members` is empty and `quorum` null where they cannot be asked, as for an external etcd. */
   readonly etcd: { external: boolean; quorum: boolean | null; members: { name: string; healthy: boolean }[] };
   /** The first to expire comes first. */
-  readonly certificates: { host: string; file: string; expires: string; days_left: number }[];
+  readonly certificates: { host: string; file: string; expires: string; days_left: number; loaded: boolean }[];
   readonly problems: Problem[];
 };
 
-/** A certificate with fewer days left is a problem. */
-const FEWEST_DAYS = 30;
 const DAY_MS = 86_400_000;
 
 export interface Heard {
@@ -40,10 +38,17 @@ export interface Heard {
   readonly absent?: Problem;
   /** Each host's answer, or why it gave none. */
   readonly hosts: ReadonlyMap<string, HostStatus | string>;
-  readonly now: Date;
 }
 
-export function statusFrom({ cluster, absent, hosts, now }: Heard): Status {
+function certificateFault(certificate: HostStatus['certificates'][number] & { days_left: number }): string {
+  const { days_left, loaded, obstacle } = certificate;
+  if (days_left >= FEWEST_DAYS) return loaded ? '' : 'is renewed, but its process has not loaded it';
+  const ending = days_left < 0 ? 'has expired' : `expires in ${counted(days_left, 'day')}`;
+  if (obstacle === null) return ending;
+  return obstacle ? `${ending}, and tsplay cannot renew it: ${obstacle}` : `${ending}; "tsplay apply" renews it`;
+}
+
+export function statusFrom({ cluster, absent, hosts }: Heard): Status {
   const known = [...hosts].flatMap(([host, status]) => (typeof status === 'string' ? [] : { host, ...status }));
   const hostOf = new Map(known.map(({ host, node }) => [node, host]));
   const nodes = (cluster?.nodes ?? []).map(({ name, ready, version, runtime, control_plane, taints, addresses }) => ({
@@ -52,11 +57,11 @@ export function statusFrom({ cluster, absent, hosts, now }: Heard): Status {
   }));
   const members = known.find(({ etcd }) => etcd)?.etcd ?? [];
   const certificates = known
-    .flatMap(({ host, certificates: all }) =>
+    .flatMap(({ host, clock, certificates: all }) =>
       all.map((each) => ({
         host,
         ...each,
-        days_left: Math.floor((Date.parse(each.expires) - now.getTime()) / DAY_MS),
+        days_left: Math.floor((Date.parse(each.expires) - clock * 1000) / DAY_MS),
       })),
     )
     .sort((a, b) => a.expires.localeCompare(b.expires));
@@ -75,13 +80,7 @@ export function statusFrom({ cluster, absent, hosts, now }: Heard): Status {
     ...members.flatMap(({ name, healthy }) =>
       problem(hostOf.get(name) ?? name, 'etcd member', healthy ? '' : 'cannot serve'),
     ),
-    ...certificates.flatMap(({ host, file, days_left }) =>
-      problem(
-        host,
-        file,
-        days_left < 0 ? 'has expired' : days_left < FEWEST_DAYS ? `expires in ${counted(days_left, 'day')}` : '',
-      ),
-    ),
+    ...certificates.flatMap((each) => problem(each.host, each.file, certificateFault(each))),
   ];
   return {
     healthy: problems.length === 0,
@@ -96,7 +95,7 @@ export function statusFrom({ cluster, absent, hosts, now }: Heard): Status {
       quorum: members.length > 0 ? hasQuorum(members) : null,
       members,
     },
-    certificates,
+    certificates: certificates.map(({ obstacle: _, ...each }) => each),
     problems,
   };
 }
