@@ -1,0 +1,1 @@
+backup_cause: "{{ trim (default ansible_failed_result.stderr (default ansible_failed_result.msg 'failed') true) }}"
