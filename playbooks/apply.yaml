@@ -87,6 +87,9 @@
         - import_role: { name: node_ready }
     # kubeadm's ConfigMaps, and kube-proxy.
     - import_role: { name: reconfigure, tasks_from: cluster }
+    - import_role: { name: node_patch, tasks_from: finish }
+      when: apply_work.patch
+      skip_reason: no patch run was cut off
 
 - name: Create the cluster, or its pod network
   import_playbook: create-cluster.yaml

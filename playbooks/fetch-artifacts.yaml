@@ -1,6 +1,6 @@
-# Fills artifact_dir with checked binaries, to carry to a site with no internet. Touches no host.
+# Fills artifact_dir with checked binaries and, with artifact_images, container images, to carry to a site with no internet. Touches no host.
 #   tsplay run playbooks/fetch-artifacts.yaml -e artifact_dir=artifacts -e kubernetes_version=1.34.3 -e architectures=amd64,arm64
-- name: Fetch the binaries for an offline site
+- name: Fetch what an offline site needs
   hosts: localhost
   templating: handlebars
   output: brief

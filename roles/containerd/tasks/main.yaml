@@ -87,3 +87,5 @@
   rescue:
     - name: Roll back and stop
       import_tasks: rollback.yaml
+
+- import_tasks: images.yaml

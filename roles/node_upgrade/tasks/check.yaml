@@ -15,6 +15,11 @@
           copy: { src: "{{ get node_plan.kubeadm.files item }}", dest: "{{ node_paths.staged }}/{{ item }}", mode: "0755" }
           loop: [kubeadm, kubelet]
 
+    - name: Bring the new images, in which the flags are tried
+      import_role: { name: containerd, tasks_from: images }
+      when: node_plan.settings.artifact_images and node_plan.containerd.healthy
+      skip_reason: artifact_images is off, or containerd does not serve yet
+
     - name: Stop if a setting cannot be kept
       upgrade_check:
 

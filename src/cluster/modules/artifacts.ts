@@ -1,7 +1,5 @@
-import { createReadStream, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { crypto } from '../../document/packages.js';
 import { type Context, defineModule, TaskFailure } from '../../modules/module.js';
 import { valueLayer } from '../../vars/resolve.js';
 import type { Artifact } from '../artifact.js';
@@ -11,10 +9,13 @@ import { artifactPath, siteArtifacts } from '../plan/artifacts.js';
 import { k8eUnpublished } from '../plan/k8e.js';
 import { checking } from '../settings/check.js';
 import { artifactRootOf } from '../settings/declared.js';
-import { fetchSettings, sourceSettings } from '../settings/groups.js';
+import { sourceSettings } from '../settings/groups.js';
 import { artifactList } from '../settings/lifecycle.js';
 import { readSettings } from '../settings/read.js';
 import { type Fault, pathText } from '../settings/shape.js';
+import { sha256Of } from '../upkeep/images/digest.js';
+import { ownKubeadm, siteSettings } from '../upkeep/images/site.js';
+import { checkNotedImages, noteImages } from '../upkeep/images/verify.js';
 import { bulleted, findingsOf, hostOf } from './findings.js';
 
 export const artifactsWanted = defineModule({
@@ -34,16 +35,18 @@ export const artifactsWanted = defineModule({
       hostOf(context),
       new Map(artifacts.map((each) => [artifactPath(root, each), each])),
     );
+    noteImages(context);
     context.controller.setVars('set_fact', valueLayer('artifacts_wanted', { artifact_root: root }));
     return { result: {} };
   },
 });
 
+const batchOf = ({ scope }: Context): string[] => [scope.get('ansible_play_batch')].flat().map(String);
+
 /** The files of all hosts in the batch, each once. */
 function wantedFiles(context: Context): Map<string, Artifact> {
   const { artifacts } = findingsOf(context);
-  const hosts = [context.scope.get('ansible_play_batch')].flat().map(String);
-  return new Map(hosts.flatMap((host) => [...(artifacts.get(host) ?? [])]));
+  return new Map(batchOf(context).flatMap((host) => [...(artifacts.get(host) ?? [])]));
 }
 
 export const artifactsMissing = defineModule({
@@ -66,15 +69,10 @@ export const artifactsMissing = defineModule({
   },
 });
 
-async function sha256Of(path: string): Promise<string> {
-  const hash = crypto().createHash('sha256');
-  await pipeline(createReadStream(path), hash);
-  return hash.digest('hex');
-}
-
 export const artifactsVerify = defineModule({
   name: 'artifacts_verify',
-  description: 'Checks each wanted file against the `.sha256` beside it.',
+  description:
+    'Checks each wanted file against the `.sha256` beside it, and likewise the images that are to be loaded.',
   example: 'artifacts_verify: { downloaded: [] }',
   args: {
     downloaded: {
@@ -95,6 +93,7 @@ export const artifactsVerify = defineModule({
         );
     }
     if (mismatches.length > 0) throw new TaskFailure(mismatches.join('\n'));
+    await checkNotedImages(context, batchOf(context));
     const apply = async (): Promise<undefined> => {
       for (const path of downloaded) {
         const aside = `${path}.sha256.${process.pid}`;
@@ -112,9 +111,9 @@ export const artifactsForSite = defineModule({
   example: 'artifacts_for_site:',
   args: {},
   control: true,
-  checkVariables: checking(fetchSettings),
+  checkVariables: checking(siteSettings),
   plan(_, { scope }) {
-    const settings = readSettings(fetchSettings, scope);
+    const settings = readSettings(siteSettings, scope);
     const distribution = DISTRIBUTIONS[settings.kubernetes_distribution];
     const unpublished = settings.kubernetes_version.flatMap((version) =>
       settings.architectures.flatMap((arch) => (distribution.name === 'k8e' && k8eUnpublished(version, arch)) || []),
@@ -129,6 +128,10 @@ export const artifactsForSite = defineModule({
         ],
       })),
     );
-    return { result: { sets } };
+    const listers = settings.artifact_images
+      ? settings.kubernetes_version.map((each) => ownKubeadm(settings, each))
+      : [];
+    const files = listers.filter(({ arch }) => !settings.architectures.some((each) => each === arch));
+    return { result: { sets: files.length > 0 ? [...sets, { label: 'kubeadm for this machine', files }] : sets } };
   },
 });

@@ -12,6 +12,7 @@ export type Phase =
   | 'proxy'
   | 'create'
   | 'join'
+  | 'patch'
   | 'backup'
   | 'addons'
   | 'refused';

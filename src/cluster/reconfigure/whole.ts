@@ -68,6 +68,7 @@ export function planWhole(
       etcd: has('etcd'),
       certificates: has('certificates'),
       endpoint: has('endpoint'),
+      patch: has('patch'),
       backup: has('backup'),
       addons: has('addons'),
       upgrade: has('upgrade'),

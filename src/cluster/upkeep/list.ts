@@ -8,8 +8,10 @@ import { backupUpkeep } from './backup/upkeep.js';
 import { certificatesUpkeep } from './certificates/upkeep.js';
 import { endpointUpkeep } from './endpoint/upkeep.js';
 import { imagesUpkeep } from './images/upkeep.js';
+import { patchUpkeep } from './patch/upkeep.js';
+import { resetUpkeep } from './reset/upkeep.js';
 
-const UPKEEP = [endpointUpkeep, certificatesUpkeep, backupUpkeep, imagesUpkeep];
+const UPKEEP = [endpointUpkeep, certificatesUpkeep, backupUpkeep, imagesUpkeep, patchUpkeep, resetUpkeep];
 
 export function upkeepQuestions(
   scope: Scope,

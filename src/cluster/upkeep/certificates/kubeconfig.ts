@@ -38,8 +38,8 @@ export const kubeconfigIssue = defineModule({
       key: sh`[ -e ${`${folder}/ca.key`} ]`,
     });
     const admin = certificateIn(answers.admin.out, path);
-    const declared = steps === 'k3s' && readSome(nodeSettings, ['control_plane_endpoint'], context.scope);
-    const server = (declared && declared.control_plane_endpoint) || cluster.endpoint;
+    const declared = steps === 'k3s' ? readSome(nodeSettings, ['control_plane_endpoint'], context.scope) : undefined;
+    const server = declared?.control_plane_endpoint || cluster.endpoint;
     const endpoint = splitEndpoint(server).port === undefined ? `${server}:6443` : server;
     const copied =
       steps === 'k3s'

@@ -1,0 +1,9 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { crypto } from '../../../document/packages.js';
+
+export async function sha256Of(path: string): Promise<string> {
+  const hash = crypto().createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}

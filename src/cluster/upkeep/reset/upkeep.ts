@@ -1,0 +1,3 @@
+import type { Upkeep } from '../upkeep.js';
+
+export const resetUpkeep: Upkeep = {};
