@@ -31,4 +31,5 @@
     - import_role: { name: join }
     - import_role: { name: pod_network }
     - import_role: { name: cluster, tasks_from: kubeconfig }
+    - import_role: { name: addons }
     - import_role: { name: node_ready }

@@ -31,7 +31,8 @@ function hostWith(installed: string[], offered: string[], files: Record<string, 
   });
   const env = { ...process.env, DPKG_ADMINDIR: join(root, 'dpkg'), APT_CONFIG: join(root, 'apt.conf') };
   const run = (script: string) => spawnSync('sh', ['-c', script], { env, cwd: root });
-  const setUp = run(`echo "Dir \\"$PWD\\"; Dir::State::status \\"$PWD/dpkg/status\\"; APT::Sandbox::User root;" >apt.conf
+  const setUp =
+    run(`echo "Dir \\"$PWD\\"; Dir::State::status \\"$PWD/dpkg/status\\"; APT::Sandbox::User root;" >apt.conf
     echo "deb [trusted=yes] file:$PWD/repository ./" >etc/apt/sources.list; apt-get -qq update`);
   expect(setUp.status, String(setUp.stderr)).toBe(0);
   return {

@@ -1,0 +1,167 @@
+// How a host's relay and virtual address differ from what is declared, and the steps' inputs.
+import type { Value } from '../../../document/value.js';
+import { type Refusal, refuseIf, type Situation } from '../../plan/model.js';
+import { planRelay } from '../../plan/reach.js';
+import { type Row, refused } from '../../reconfigure/row.js';
+import { OWN_ENDPOINT } from './address.js';
+import { hasOwnEndpoint, sharingRefusals } from './creation.js';
+import { type Program, readServices, relayIn, SERVICES, type Service, type Services, vipIn } from './observe.js';
+import { configuredVip, declaredVip, isEndpoint, planVip, standingVip, type VipPlan, vipRefusals } from './vip.js';
+
+/** What is to be done on the host. */
+export type EndpointWork = {
+  readonly due: boolean;
+  readonly packages: string[];
+  /** Whether the relay is written and started as `node_plan.relay` says. */
+  readonly relay: boolean;
+  readonly vip: VipPlan | null;
+  /** The services that are to go. */
+  readonly removes: string[];
+};
+
+export type EndpointPlan = {
+  readonly declared: EndpointWork;
+  /** Without what needs "tsplay apply": the services only follow the control plane, and nothing is taken away. */
+  readonly following: EndpointWork;
+};
+
+/** `told` is set for one that the plan lists among a member's stopped services. */
+type Gap = { key: string; running: Value; declared: Value; action: string; refusal?: string; told?: true };
+
+/** One service: how it differs, and whether that is closed by taking it away. */
+type Part = { readonly gaps: readonly Gap[]; readonly goes?: true };
+
+const NONE: Part = { gaps: [] };
+const IDLE: EndpointWork = { due: false, packages: [], relay: false, vip: null, removes: [] };
+
+const gap = (key: string, running: Value, declared: Value, action: string): Gap => ({ key, running, declared, action });
+
+function valueGaps(running: Record<string, string | string[]>, wanted: typeof running, program: string): Gap[] {
+  const text = (value: string | string[] = ''): string => [value].flat().join(', ');
+  return Object.keys(running)
+    .filter((key) => text(running[key]) !== text(wanted[key]))
+    .map((key) => gap(key, text(running[key]) || null, text(wanted[key]), `reloads ${program}`));
+}
+
+function serviceGaps(
+  name: string,
+  program: string,
+  { config, loaded, complete, enabled }: Service,
+  told: Gap[],
+): Gap[] {
+  return [
+    ...(complete ? [] : [gap(name, 'incomplete', 'installed', 'installs it again')]),
+    ...(complete && !enabled ? [gap(`${name} at boot`, 'disabled', 'enabled', '')] : []),
+    ...(told.length === 0 && loaded !== null && loaded !== config
+      ? [gap(`the config of ${name}`, 'changed since it was loaded', 'as declared', `reloads ${program}`)]
+      : []),
+    ...told,
+  ];
+}
+
+const hasTrace = ({ config, loaded }: Service): boolean => config !== null || loaded !== null;
+
+function relayPart(situation: Situation, { relay }: Services): Part {
+  const { declared, host } = situation;
+  const wanted = planRelay(situation);
+  const isStopped = host.running.stoppedServices.includes(SERVICES.relay);
+  if (!wanted) {
+    if (declared.settings.api_relay || !hasTrace(relay) || !hasOwnEndpoint(situation)) return NONE;
+    const refusal = `The kubelet depends on it. Run a balancer of yours at ${OWN_ENDPOINT}, and stop ${SERVICES.relay} first.`;
+    const going = gap(SERVICES.relay, 'installed', null, 'takes it away');
+    return { gaps: [declared.isControlPlane || isStopped ? going : { ...going, refusal }], goes: true };
+  }
+  if (relay.config === null)
+    return { gaps: [gap('servers', null, wanted.servers.join(', '), 'sets up HAProxy on the loopback')] };
+  // The unit of an earlier release keeps no copy.
+  const values = valueGaps(relayIn(relay.loaded ?? relay.config), wanted, 'HAProxy');
+  const stopped: Gap[] = isStopped ? [{ ...gap(SERVICES.relay, 'stopped', 'running', 'starts it'), told: true }] : [];
+  return { gaps: [...serviceGaps(SERVICES.relay, 'HAProxy', relay, values), ...stopped] };
+}
+
+function vipPart(situation: Situation, { vip }: Services, wanted: VipPlan | null): Part {
+  if (!hasTrace(vip)) return wanted ? { gaps: [gap('address', null, wanted.address, 'sets up keepalived')] } : NONE;
+  const running = vipIn(vip.loaded ?? vip.config ?? '');
+  if (running.address !== wanted?.address && situation.membership.member && isEndpoint(situation, running.address)) {
+    const refusal = "It is the cluster's endpoint, where every node finds the API servers. Declare the running value.";
+    return { gaps: [{ ...gap('address', running.address, wanted?.address ?? null, ''), refusal }] };
+  }
+  if (!wanted) return { gaps: [gap('address', running.address, null, 'stops keepalived')], goes: true };
+  const { address, interface: link, source, peers } = wanted;
+  const values = valueGaps(running, { address, interface: link, source, peers }, 'keepalived');
+  const stopped = vip.loaded === null ? [gap(SERVICES.vip, 'stopped', 'running', 'starts it')] : [];
+  return { gaps: [...serviceGaps(SERVICES.vip, 'keepalived', vip, values), ...stopped] };
+}
+
+type Parts = { readonly relay: Part; readonly vip: Part; readonly wanted: VipPlan | null };
+
+function partsOf(situation: Situation, services: Services): Record<keyof EndpointPlan, Parts> {
+  const relay = relayPart(situation, services);
+  const at = (address: string): Parts => {
+    const wanted = address ? planVip(situation, address) : null;
+    return { relay, vip: vipPart(situation, services, wanted), wanted };
+  };
+  const declared = at(declaredVip(situation));
+  return { declared, following: { ...at(standingVip(situation)), ...(relay.goes && { relay: NONE }) } };
+}
+
+function workOf({ relay, vip, wanted }: Parts, { missing }: Services): EndpointWork {
+  const isDue = ({ gaps }: Part): boolean => gaps.length > 0 && !gaps.some(({ refusal }) => refusal);
+  const isSetUp = (part: Part): boolean => isDue(part) && !part.goes;
+  const programs: Program[] = [
+    ...(isSetUp(relay) ? (['haproxy'] as const) : []),
+    ...(isSetUp(vip) ? (['keepalived', 'curl'] as const) : []),
+  ];
+  return {
+    due: isDue(relay) || isDue(vip),
+    packages: programs.filter((name) => missing.includes(name)),
+    relay: isSetUp(relay),
+    vip: isSetUp(vip) ? wanted : null,
+    removes: [
+      ...(isDue(vip) && vip.goes ? [SERVICES.vip] : []),
+      ...(isDue(relay) && relay.goes ? [SERVICES.relay] : []),
+    ],
+  };
+}
+
+export function planEndpoint(situation: Situation): { plan: EndpointPlan; refusals: Refusal[] } {
+  const services = readServices(situation.host);
+  if (!services) return { plan: { declared: IDLE, following: IDLE }, refusals: sharingRefusals(situation) };
+  const parts = partsOf(situation, services);
+  const plan = { declared: workOf(parts.declared, services), following: workOf(parts.following, services) };
+  const { settings } = situation.declared;
+  const { packages } = settings.prepare_apply ? plan.declared : plan.following;
+  const isRefusedAsRow = configuredVip(situation.host) !== '' && parts.declared.vip.gaps.some(({ refusal }) => refusal);
+  return {
+    plan,
+    refusals: [
+      ...sharingRefusals(situation),
+      ...(isRefusedAsRow || (settings.prepare_members_only && !plan.following.vip) ? [] : vipRefusals(situation)),
+      ...refuseIf(
+        settings.skip_configure_os && packages.length > 0,
+        `the endpoint needs ${packages.join(' and ')}, and skip_configure_os is set: install that on the host`,
+      ),
+    ],
+  };
+}
+
+/** Outside "tsplay plan" and "tsplay apply", only those that the playbook leaves. A new node's come with its join. */
+export function endpointRows(situation: Situation): Row[] {
+  const { declared, host, membership } = situation;
+  const services = membership.member && readServices(host);
+  if (!services) return [];
+  const parts = partsOf(situation, services);
+  const rowsOf = (part: 'relay' | 'vip', setting: 'api_relay' | 'control_plane_vip', component: string): Row[] => {
+    const closed = declared.settings.prepare_apply ? [] : parts.following[part].gaps;
+    return parts.declared[part].gaps
+      .filter(
+        ({ key, told, declared: value }) =>
+          !told && !closed.some((each) => each.key === key && each.declared === value),
+      )
+      .map(({ refusal, told: _, action, ...values }) => ({
+        ...{ host: declared.host, setting, ...values },
+        ...(refusal ? refused(component, refusal) : { component, action, phase: 'endpoint' }),
+      }));
+  };
+  return [...rowsOf('relay', 'api_relay', 'relay'), ...rowsOf('vip', 'control_plane_vip', 'vip')];
+}
