@@ -4,6 +4,8 @@ export const HOST_PATHS = {
   join_marker: '/var/lib/tsplay/joining',
   /** Present from before a node is cordoned until it is back in service. It says whether to uncordon it. */
   upgrade_marker: '/var/lib/tsplay/upgrading',
+  /** Likewise, while a node is patched. */
+  patch_marker: '/var/lib/tsplay/patching',
   containerd_rollback: '/var/lib/tsplay/containerd-rollback',
   k3s_rollback: '/var/lib/tsplay/k3s-rollback',
   /** What tsplay has set on the host, and what was there before. */
@@ -40,6 +42,8 @@ export const OS_FILES = {
 
 /** In kube-system: the cluster's own record of what tsplay has set. */
 export const APPLIED_MAP = 'tsplay-applied';
+/** Likewise, for the add-ons. */
+export const ADDONS_MAP = 'tsplay-addons';
 
 /** How the first line of a file starts if tsplay wrote it. */
 export const WRITTEN_BY_TSPLAY = '# Written by tsplay';

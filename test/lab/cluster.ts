@@ -76,14 +76,16 @@ const podNetwork = {
   },
 };
 
-/** Serves a folder to the guests on the third registry's port. Under emulation, plain HTTP is far faster than SSH. */
-export function serveArtifacts(lab: Lab, folder: string): Server {
+export function serveFolder(folder: string, port: number): Server {
   return createServer((request, response) => {
     createReadStream(join(folder, decodeURIComponent(request.url ?? '')))
       .on('error', () => response.writeHead(404).end())
       .pipe(response);
-  }).listen(lab.registries.third.localPort, '127.0.0.1');
+  }).listen(port, '127.0.0.1');
 }
+
+/** Serves a folder to the guests on the third registry's port. Under emulation, plain HTTP is far faster than SSH. */
+export const serveArtifacts = (lab: Lab, folder: string): Server => serveFolder(folder, lab.registries.third.localPort);
 
 const bootstrap = readFileSync(guestFile('bootstrap.sh'), 'utf8');
 

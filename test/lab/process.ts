@@ -17,11 +17,11 @@ export interface RunOptions {
 }
 
 // An ordinary user's PATH lacks the folders that hold mkfs.ext4 and mkswap.
-const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
+const path = (): string => `${process.env.PATH}:/usr/sbin:/sbin`;
 
 /** Starts a program that the kernel ends when this process ends, however it ends. */
 export function spawnTied(argv: string[], options: SpawnOptions = {}): ChildProcess {
-  const env = { ...process.env, PATH, ...options.env };
+  const env = { ...process.env, PATH: path(), ...options.env };
   return spawn('setpriv', ['--pdeathsig', 'KILL', ...argv], { ...options, env });
 }
 

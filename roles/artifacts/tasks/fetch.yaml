@@ -20,3 +20,6 @@
   image_fetch: { name: "{{ item.name }}", arch: "{{ item.arch }}" }
   loop: '{{ expr "artifacts_images.images | default([])" }}'
   loop_control: { label: "{{ item.name }} for {{ item.arch }}" }
+
+- name: Fetch the add-ons' charts
+  charts_fetch:

@@ -3,10 +3,24 @@
 set -eu
 command -v kubeadm >/dev/null || exit 0
 
-# The member has already left etcd, and with no manifest that phase would empty /var/lib/etcd, whoever keeps data there.
+# kubeadm empties the folder of the static pods, whoever wrote them.
+manifests=/etc/kubernetes/manifests
+theirs=/var/lib/tsplay/other-manifests
+if [ -d $manifests ]; then
+  mkdir -p $theirs
+  find $manifests/ -mindepth 1 -maxdepth 1 ! -name .kubelet-keep ! -name etcd.yaml ! -name kube-apiserver.yaml \
+    ! -name kube-controller-manager.yaml ! -name kube-scheduler.yaml -exec mv -t $theirs {} +
+fi
+
+# With no manifest, the phase that is skipped would empty /var/lib/etcd, whoever keeps data there.
 kubeadm reset --force --skip-phases=remove-etcd-member --cri-socket=unix:///run/containerd/containerd.sock --cert-dir="$CERT_DIR"
+if [ -d $theirs ]; then
+  mkdir -p $manifests
+  find $theirs -mindepth 1 -maxdepth 1 -exec mv -t $manifests {} +
+  rmdir $theirs
+fi
 rm -f "$CA"
-rm -rf /etc/kubernetes/tsplay /var/lib/tsplay/applied.json /var/lib/tsplay/apply-rollback
+rm -rf /etc/kubernetes/tsplay /var/lib/tsplay/applied.json /var/lib/tsplay/apply-rollback /usr/local/lib/tsplay-helm
 systemctl disable --quiet kubelet || true
 [ -z "$ETCD_DIR" ] || rm -rf "$ETCD_DIR/member"
 

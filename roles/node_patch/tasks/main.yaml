@@ -6,8 +6,9 @@
     - name: Check the settings of the patch run
       patch_begin:
 
+    # The update of a run that was cut off may still be at work.
     - name: Refresh apt's lists
-      apt: { update_cache: true }
+      apt: { update_cache: true, lock_timeout: "{{ patch_host.settings.patch_timeout }}" }
       when: patch_host.manager == 'apt' and not ansible_check_mode
       skip_reason: the host has no apt, or this is a check
       changed_when: false

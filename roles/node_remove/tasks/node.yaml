@@ -24,26 +24,11 @@
   when: removal.etcd_member is not none
   skip_reason: it is not a member
 
-# containerd, the binaries, the OS settings and local volumes stay.
 - name: Reset the host
   when: removal.reset
   skip_reason: "{{ removal.name }} is not to be reset"
   delegate_to: "{{ removal.host }}"
-  environment:
-    PATH: "{{ node_paths.programs }}"
-  block:
-    - name: Run the distribution's steps
-      include_role: { name: kubernetes, tasks_from: "{{ cluster_distribution.steps }}/reset" }
-
-    # They keep the addresses of a pod subnet that the next node will get.
-    - name: Delete the pod network's interfaces
-      command: ip link delete {{ item }}
-      args: { removes: "/sys/class/net/{{ item }}" }
-      loop: [cni0, tsplay.vxlan, flannel.1]
-
-    - name: Delete the markers
-      file: { path: "{{ item }}", state: absent }
-      loop: ["{{ node_paths.join_marker }}", "{{ node_paths.upgrade_marker }}"]
+  block: [import_tasks: reset.yaml]
 
 - name: Say that the host was not reset
   warn: { msg: "{{ removal.warning }}" }

@@ -18,8 +18,11 @@ function treeOf(setting: Entry['setting'], entries: readonly Entry[] = []): Dict
 /** Their files are known only by a hash, and one holds a key. */
 const NOT_READ = ['audit_policy', 'audit_log_path', 'oidc', 'encryption_secret'];
 
-export function setOnCluster({ applied }: Cluster): Needs {
-  const unread = NOT_READ.filter((name) => applied.cluster?.some(({ setting }) => setting === name));
+export function setOnCluster({ applied, addons }: Cluster): Needs {
+  const unread = [
+    ...NOT_READ.filter((name) => applied.cluster?.some(({ setting }) => setting === name)),
+    ...(addons ? ['addons'] : []),
+  ];
   const note = `tsplay has set ${unread.join(', ')}, which adopt does not read: declare that again, or "tsplay apply" takes it out`;
   return together(
     declarable({

@@ -13,6 +13,7 @@ import { sourceSettings } from '../settings/groups.js';
 import { artifactList } from '../settings/lifecycle.js';
 import { readSettings } from '../settings/read.js';
 import { type Fault, pathText } from '../settings/shape.js';
+import { helmArtifact } from '../upkeep/addons/charts.js';
 import { sha256Of } from '../upkeep/images/digest.js';
 import { ownKubeadm, siteSettings } from '../upkeep/images/site.js';
 import { checkNotedImages, noteImages } from '../upkeep/images/verify.js';
@@ -125,6 +126,7 @@ export const artifactsForSite = defineModule({
         files: [
           ...siteArtifacts(settings, distribution, version, arch),
           ...(settings.etcd_version ? [etcdArtifact(settings.etcd_version, arch, settings.etcd_download_url)] : []),
+          ...(settings.addons.some(({ chart }) => chart) ? [helmArtifact(settings, arch)] : []),
         ],
       })),
     );

@@ -14,6 +14,7 @@ import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings } from '../settings/read.js';
 import { expiryOf } from '../upkeep/certificates/expiry.js';
 import { upkeepRows } from '../upkeep/list.js';
+import { confirm } from './confirm.js';
 import { currentPlan } from './current-plan.js';
 import { bulleted, findingsOf, hostOf } from './findings.js';
 
@@ -92,12 +93,7 @@ function unknownHosts(context: Context): string[] {
   return all.filter((host) => (nodes.has(host) && !rows.has(host)) || etcdRows.get(host) === null);
 }
 
-async function confirm({ controller: { prompt } }: Context): Promise<void> {
-  if (!prompt)
-    throw new TaskFailure('Nothing was changed, since there is no terminal to ask on. Add --yes to go ahead.');
-  if (!/^y(es)?$/i.test((await prompt('Go ahead? [y/N] ', { secret: false })).trim()))
-    throw new TaskFailure('Nothing was changed.');
-}
+const askToApply = (context: Context): Promise<void> => confirm(context, 'Go ahead?', '--yes');
 
 export const applyConfirm = defineModule({
   name: 'apply_confirm',
@@ -107,7 +103,7 @@ export const applyConfirm = defineModule({
   control: true,
   async plan({ msg }, context) {
     context.controller.tell({ type: 'answer', lines: [msg], data: {} });
-    await confirm(context);
+    await askToApply(context);
     return { result: {} };
   },
 });
@@ -191,7 +187,7 @@ export const planCluster = defineModule({
     if (!applies) tellOf(context, rows);
     if (applies && refused.length > 0)
       throw new TaskFailure(bulleted('Nothing was changed. These cannot be applied:', tableFor(refused)));
-    if (applies && asks && work.any) await confirm(context);
+    if (applies && asks && work.any) await askToApply(context);
     const done = applies ? work : planWhole(null, [], []).work;
     controller.setVars('set_fact', valueLayer('plan_cluster', { apply_work: done }));
     return { result: {} };

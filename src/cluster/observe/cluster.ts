@@ -4,7 +4,7 @@ import { type Script, sh } from '../../transport/script.js';
 import { joinEndpoint } from '../addresses.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
 import { type Distribution, otherDistributions } from '../distributions.js';
-import { APPLIED_MAP, HOST_PATHS } from '../host-paths.js';
+import { ADDONS_MAP, APPLIED_MAP, HOST_PATHS } from '../host-paths.js';
 import { OWN_ENDPOINT, recordedVip } from '../upkeep/endpoint/address.js';
 import { type Answers, type Asker, ask, existing, linesOf, parsed, textOf, Unreadable } from './answers.js';
 import { type Applied, readApplied } from './applied.js';
@@ -35,6 +35,8 @@ export interface Cluster {
   readonly proxy: { readonly config: Dict; readonly kubeconfig: string; readonly trial: boolean } | null;
   /** What tsplay has set in those three. */
   readonly applied: Applied;
+  /** The record of the add-ons, as it is stored. Empty if there are none. */
+  readonly addons: string;
   /** False if kubeadm's API server is not a static pod on the host that answered. */
   readonly hasStaticPods: boolean;
   /** The subnet of the built-in pod network, if the cluster runs it. */
@@ -60,7 +62,7 @@ export async function askCluster(host: Asker, distribution: Distribution, timeou
   const others = otherDistributions(distribution).map((other) => other.control_plane_state);
   const get = (...words: string[]): Script =>
     sh`[ -e ${admin_kubeconfig} ] && [ ! -e ${HOST_PATHS.join_marker} ] && ${kubectl} ${adminFlags(distribution)} ${`--request-timeout=${timeout}s`} get ${words}`;
-  const maps = ['kubeadm-config', 'kubelet-config', 'kube-proxy', 'tsplay-pod-network', APPLIED_MAP];
+  const maps = ['kubeadm-config', 'kubelet-config', 'kube-proxy', 'tsplay-pod-network', APPLIED_MAP, ADDONS_MAP];
   const answers = await ask(host, {
     user: sh`id -u`,
     files: existing([HOST_PATHS.join_marker, admin_kubeconfig, control_plane_state, ...others]),
@@ -144,6 +146,7 @@ export function readCluster(
         }
       : null,
     applied,
+    addons: textAt(settings, 'addons'),
     hasStaticPods: distribution.steps === 'kubeadm' && files.includes(control_plane_state),
     podNetwork: textAt(settings, 'builtinPodSubnet'),
     sandboxImage: distribution.steps === 'kubeadm' ? (/= ["'](.+)["']/.exec(answers.sandbox.out)?.[1] ?? '') : '',

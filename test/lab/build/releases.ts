@@ -13,6 +13,7 @@ export const VERSIONS = {
   etcd: '3.4.23',
   olderEtcd: '3.4.16',
   coredns: '1.8.4',
+  helm: '4.2.0',
 };
 
 export const NODE_PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'];
@@ -73,6 +74,18 @@ export function coredns(): Promise<string> {
     const url = `https://github.com/coredns/coredns/releases/download/v${version}/coredns_${version}_linux_amd64.tgz`;
     const archive = await download(folder, url, `${url}.sha256`);
     await run(['tar', '-xzf', archive, '-C', folder, '--no-same-owner']);
+    rmSync(archive);
+  });
+}
+
+/** A folder with the program helm. */
+export function helm(): Promise<string> {
+  const version = VERSIONS.helm;
+  return cached(`helm-${version}`, version, async (folder) => {
+    if (await installed('micromamba')) return fromCondaForge(folder, [`kubernetes-helm=${version}`], ['helm']);
+    const url = `https://get.helm.sh/helm-v${version}-linux-amd64.tar.gz`;
+    const archive = await download(folder, url, `${url}.sha256sum`);
+    await run(['tar', '-xzf', archive, '-C', folder, '--no-same-owner', '--strip-components=1']);
     rmSync(archive);
   });
 }

@@ -20,10 +20,10 @@ const PACKAGE_OF: Record<string, string> = {
 };
 
 /** Installs the programs that the lab runs on this machine, if any is missing. */
-export async function installTools(): Promise<void> {
+export async function installTools(more: Record<string, string> = {}): Promise<void> {
   if (process.platform !== 'linux' || process.arch !== 'x64') throw new Error('The lab needs Linux on x86-64.');
   const missing = existsSync(DEBIAN_KEYRING) ? [] : ['debian-archive-keyring'];
-  for (const [program, name] of Object.entries(PACKAGE_OF)) if (!(await installed(program))) missing.push(name);
+  for (const [program, name] of Object.entries({ ...PACKAGE_OF, ...more })) if (!(await installed(program))) missing.push(name);
   if (missing.length === 0) return;
 
   const advice = `The lab needs these Debian packages: ${missing.join(' ')}`;

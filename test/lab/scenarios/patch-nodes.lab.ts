@@ -80,9 +80,11 @@ test("the next run reboots the node and uncordons it, and keeps an operator's co
   await lab.apply(PATCH, {
     onLine(line) {
       const { task, host, status } = JSON.parse(line);
-      if (host !== 'node2' || status !== 'changed') return;
-      if (task === 'Drain the node') released = node2.sh('touch /run/go').then(() => node2.disconnect());
-      if (task === 'Uncordon the node') reportedAtUncordon = field('node2', '.status.nodeInfo.bootID');
+      if (host !== 'node2') return;
+      if (task === 'Check the settings of the patch run')
+        released = node2.sh('sleep 5; touch /run/go').then(() => node2.disconnect());
+      if (task === 'Uncordon the node' && status === 'changed')
+        reportedAtUncordon = field('node2', '.status.nodeInfo.bootID');
     },
   });
   await released;

@@ -9,6 +9,7 @@ import { restoreTool } from '../../etcd/plan/restore.js';
 import { etcdArtifact } from '../../etcd/release.js';
 import { controllerPath, etcdSettings } from '../../etcd/settings.js';
 import { HOST_PATHS } from '../../host-paths.js';
+import { confirm } from '../../modules/confirm.js';
 import { currentPlan, planIn } from '../../modules/current-plan.js';
 import { bulleted, type Findings, findingsOf, hostOf, statusOf } from '../../modules/findings.js';
 import { nodeFacts, observeHost, wantedIn } from '../../modules/observe.js';
@@ -252,14 +253,10 @@ export const restoreConfirm = defineModule({
   args: {},
   control: true,
   async plan(_, context) {
-    const { prompt } = context.controller;
     context.controller.tell({ type: 'answer', lines: planOf(context).summary, data: {} });
     if (context.check) return { result: { changed: true } };
-    if (readSettings(restoreSettings, context.scope).restore_confirm) return { result: {} };
-    if (!prompt)
-      throw new TaskFailure('Nothing was changed, since there is no terminal to ask on. Add -e restore_confirm=true.');
-    if (!/^y(es)?$/i.test((await prompt('Restore? [y/N] ', { secret: false })).trim()))
-      throw new TaskFailure('Nothing was changed.');
+    if (!readSettings(restoreSettings, context.scope).restore_confirm)
+      await confirm(context, 'Restore?', '-e restore_confirm=true');
     return { result: {} };
   },
 });

@@ -1,9 +1,10 @@
-// What fetch-artifacts.yaml reads about images.
+// What fetch-artifacts.yaml reads.
 import { TaskFailure } from '../../../modules/module.js';
 import type { Artifact } from '../../artifact.js';
 import { releases } from '../../plan/artifacts.js';
 import { fetchSettings, nodeSettings } from '../../settings/groups.js';
 import { group, type ValuesOf } from '../../settings/setting.js';
+import { ADDONS } from '../addons/settings.js';
 import { IMAGES, IMAGES_CHECKS } from './settings.js';
 
 const { kubernetes_image_repository, kubeadm_cluster_configuration, containerd_sandbox_image } = nodeSettings.settings;
@@ -12,6 +13,7 @@ export const siteSettings = group(
   {
     ...fetchSettings.settings,
     ...IMAGES,
+    ...ADDONS,
     kubernetes_image_repository,
     kubeadm_cluster_configuration,
     containerd_sandbox_image,

@@ -1,12 +1,12 @@
 import { sh } from '../../../transport/script.js';
+import { HOST_PATHS } from '../../host-paths.js';
 import { parsed, textOf } from '../../observe/answers.js';
 import { mappingIn } from '../../observe/documents.js';
 import type { Host } from '../../observe/host.js';
 import { bareRow } from '../../reconfigure/row.js';
 import type { Upkeep } from '../upkeep.js';
 
-/** Present from before a node is cordoned until it is back in service. */
-export const PATCH_MARKER = '/var/lib/tsplay/patching';
+export const PATCH_MARKER = HOST_PATHS.patch_marker;
 
 export function isUnfinished({ upkeep: { patchMarker } }: Host): boolean {
   const text = patchMarker ? textOf(patchMarker, PATCH_MARKER) : '';
