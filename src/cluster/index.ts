@@ -22,7 +22,6 @@ import { upgradeCheck } from './upgrade/module.js';
 import { addonsModules } from './upkeep/addons/modules.js';
 import { backupModules } from './upkeep/backup/modules.js';
 import { certificatesModules } from './upkeep/certificates/modules.js';
-import { endpointModules } from './upkeep/endpoint/modules.js';
 import { imagesModules } from './upkeep/images/modules.js';
 import { patchModules } from './upkeep/patch/modules.js';
 import { resetModules } from './upkeep/reset/modules.js';
@@ -37,7 +36,6 @@ export const clusterExtension = {
     ...[componentProcess, componentWait, kubeletWait, kubeletBlame, nodeWait, hostHealth, clusterHealth],
     ...etcdModules,
     ...adoptModules,
-    ...endpointModules,
     ...certificatesModules,
     ...backupModules,
     ...addonsModules,

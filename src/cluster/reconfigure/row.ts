@@ -5,7 +5,6 @@ import type { DifferenceEvent } from '../../modules/control/findings.js';
 export type Phase =
   | 'etcd'
   | 'certificates'
-  | 'endpoint'
   | 'upgrade'
   | 'members'
   | 'shared'

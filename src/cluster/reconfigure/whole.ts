@@ -67,7 +67,6 @@ export function planWhole(
       any: rows.length > 0,
       etcd: has('etcd'),
       certificates: has('certificates'),
-      endpoint: has('endpoint'),
       patch: has('patch'),
       backup: has('backup'),
       addons: has('addons'),

@@ -5,7 +5,6 @@ import { afterEach, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { follow, type Reader, readerAt } from '../../support/tutorial.js';
 import { debian } from '../build/debian.js';
-import { offer } from '../build/packages.js';
 import { existingCluster, nodeNames, runPod } from '../cluster.js';
 import { calmScheduler, emulatedControlPlane } from '../emulation.js';
 import { Lab, log } from '../lab.js';
@@ -54,7 +53,6 @@ test('a node is added to an adopted cluster, and the drift job sees a difference
 test('blank machines become a cluster', async () => {
   lab = await Lab.start({ guests: ['node1', 'node2'] });
   await calmScheduler(lab.guest('node1'));
-  await offer(lab.guest('node2'), ['haproxy']);
 
   await follow('tutorial-new-cluster', await reader({ ...emulatedControlPlane, kubernetes_version: undefined }));
 

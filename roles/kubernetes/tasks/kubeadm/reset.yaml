@@ -3,6 +3,5 @@
   environment:
     CERT_DIR: "{{ removal.cert_dir }}"
     CA: "{{ cluster_distribution.ca }}"
+    RELAY: "{{ node_paths.api_relay }}"
     ETCD_DIR: "{{ removal.etcd_dir }}"
-
-- import_role: { name: endpoint, tasks_from: remove }

@@ -1,1 +1,0 @@
-templating: handlebars

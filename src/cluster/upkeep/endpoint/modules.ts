@@ -1,3 +1,0 @@
-import type { Module } from '../../../modules/module.js';
-
-export const endpointModules: readonly Module[] = [];
