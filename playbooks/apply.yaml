@@ -113,6 +113,7 @@
       when: apply_work.backup
       skip_reason: they are as declared
     - import_role: { name: addons }
+      vars: { addons_purpose: apply }
       when: apply_work.addons
       skip_reason: they are as declared
 

@@ -17,7 +17,6 @@
     # Observes, checks and plans. It changes nothing.
     - import_role: { name: cluster }
     - import_role: { name: addons, tasks_from: compare }
-      vars: { addons_purpose: create }
     - import_role: { name: artifacts }
       vars: { artifacts: "{{ node_plan.artifacts }}" }
     - import_role: { name: configure_os }

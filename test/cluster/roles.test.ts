@@ -67,8 +67,9 @@ describe.skipIf(!hasRelease)('what the last release had', () => {
       list('playbooks').map((name) => [name, git('show', `${RELEASE}:playbooks/${name}`)]),
     );
     for (const [name, text] of Object.entries(copies)) {
+      // The release had no add-ons.
       const inRoles = (places: string[]): string[] =>
-        places.filter((place) => /^roles\/(?!kubernetes\/tasks\/main)/.test(place));
+        places.filter((place) => /^roles\/(?!kubernetes\/tasks\/main|addons)/.test(place));
       const today = inRoles(await tasksOf(`- import_playbook: playbooks/${name}`));
       expect(await tasksOf(text, copies), name).toEqual(expect.arrayContaining(today));
     }

@@ -4,18 +4,18 @@ import { clusterOf } from './situation.js';
 
 const cluster = clusterOf('two-nodes');
 const now = new Date('2027-01-01T00:00:00Z');
-const host = (node: string, more: object = {}) => ({
+const host = (node: string, more = {}) => ({
   node,
   kubelet: '',
   components: [],
   etcd: null,
-  certificates: [],
+  clock: now.getTime() / 1000,
   ...more,
+  certificates: (more.certificates ?? []).map((each) => ({ loaded: true, obstacle: null, ...each })),
 });
 const statusWith = (first: object, second: object | string = host('node2'), more: object = {}) =>
   statusFrom({
     cluster,
-    now,
     hosts: new Map([
       ['cp', host('node1', first)],
       ['worker', second],
@@ -51,6 +51,14 @@ test.each([
   ],
   [{ certificates: [{ file: '/a.crt', expires: '2027-01-11T00:00:00.000Z' }] }, 'cp /a.crt expires in 10 days'],
   [{ certificates: [{ file: '/a.crt', expires: '2026-12-31T23:00:00.000Z' }] }, 'cp /a.crt has expired'],
+  [
+    { certificates: [{ file: '/a.crt', expires: '2027-01-11T00:00:00.000Z', obstacle: '' }] },
+    'cp /a.crt expires in 10 days; "tsplay apply" renews it',
+  ],
+  [
+    { certificates: [{ file: '/a.crt', expires: '2028-01-01T00:00:00.000Z', loaded: false }] },
+    'cp /a.crt is renewed, but its process has not loaded it',
+  ],
 ])('%j is a problem', (first, expected) => {
   const { healthy, problems } = statusWith(first);
   expect([healthy, problems.map((each) => Object.values(each).join(' '))]).toEqual([false, [expected]]);

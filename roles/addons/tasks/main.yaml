@@ -1,5 +1,4 @@
 - import_tasks: compare.yaml
-  vars: { addons_purpose: "{{#if node_plan.settings.prepare_apply}}apply{{else}}create{{/if}}" }
 
 - name: Bring the add-ons in line
   include_tasks: turns.yaml

@@ -30,3 +30,4 @@
   skip_reason: there is no manifest to compare
 
 - import_role: { name: addons, tasks_from: compare }
+  vars: { addons_purpose: plan }

@@ -19,7 +19,7 @@ if [ -d $theirs ]; then
   find $theirs -mindepth 1 -maxdepth 1 -exec mv -t $manifests {} +
   rmdir $theirs
 fi
-rm -f "$CA"
+rm -f "$CA" /etc/kubernetes/tsplay-init.yaml
 rm -rf /etc/kubernetes/tsplay /var/lib/tsplay/applied.json /var/lib/tsplay/apply-rollback /usr/local/lib/tsplay-helm
 systemctl disable --quiet kubelet || true
 [ -z "$ETCD_DIR" ] || rm -rf "$ETCD_DIR/member"

@@ -2,7 +2,6 @@ import { appendFileSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ownArtifacts } from '../addons.js';
-import { offer } from '../build/packages.js';
 import { installTools } from '../build/tools.js';
 import { nodeNames } from '../cluster.js';
 import { expectNoPlan } from '../commands.js';
@@ -65,7 +64,7 @@ test("a reset that is killed is finished by the next, and leaves what is not the
   await lab.apply(words);
   const left = await node.sh('find /etc/kubernetes /var/lib/etcd /var/backups/kubernetes -type f ! -name .kubelet-keep');
   expect(left.split('\n')).toEqual(THEIRS);
-  expect(await node.sh('pidof etcd kube-apiserver kubelet; systemctl is-active containerd')).toBe('active');
+  expect(await node.sh('pidof etcd kube-apiserver kubelet || systemctl is-active containerd')).toBe('active');
   expect((await lab.apply(words)).changed).toEqual([]);
   await node.sh(`rm ${THEIRS.join(' ')}`);
 });
@@ -79,7 +78,6 @@ test('a damaged image is refused before any change', async () => {
 });
 
 test('create works again, and a blank host joins and runs a pod from the bundle alone', async () => {
-  await offer(lab.guest('node2'), ['haproxy']);
   await lab.apply(['playbooks/create-cluster.yaml']);
   expect(await nodeNames(lab)).toEqual(['node1', 'node2']);
   expect(await lab.kubectl(['get', 'configmap', 'notes', '-o', 'name'])).toBe('configmap/notes');

@@ -35,11 +35,14 @@ async function run(playbook: string, words: string[], workers: object = {}) {
   return { code, said: stdout + stderr };
 }
 
-test('x', async () => {
-  console.log(await run('restore-cluster', ['-e', `backup_file=${archive}`, '--check']));
-  console.log(
-    await run('restore-cluster', ['-e', `backup_file=${archive}`], { node2: { ansible_host: hostAddress(2) } }),
-  );
-  console.log(await run('backup-cluster', []));
-  expect(1).toBe(1);
-}, 60000);
+test("a backup is refused beside another cluster's worker, and nothing is run", async () => {
+  const worker = { node2: { ansible_host: hostAddress(2) } };
+  const { code, said } = await run('restore-cluster', ['-e', `backup_file=${archive}`], worker);
+  expect([code, said]).toEqual([2, expect.stringContaining('from another cluster than node2')]);
+  expect(fleet.requests.filter(({ scripts }) => scripts.length === 0)).toEqual([]);
+});
+
+test('a restore with no backup_file is refused before any connection', async () => {
+  const { code, said } = await run('restore-cluster', []);
+  expect([code, said]).toEqual([1, expect.stringContaining('-e backup_file=FILE')]);
+});
