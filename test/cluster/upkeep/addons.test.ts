@@ -48,7 +48,10 @@ test('create-cluster prunes nothing, and forgets nothing', () => {
 });
 
 test('an object is in the record before it is made, and one that was there is not taken for made', () => {
-  expect(plan([map, claim], [], [claim]).during).toMatchObject({ finished: false, objects: [{ made: true }, { made: false }] });
+  expect(plan([map, claim], [], [claim]).during).toMatchObject({
+    finished: false,
+    objects: [{ made: true }, { made: false }],
+  });
 });
 
 test('the record is read back, and one of a later format is an error', () => {
@@ -62,7 +65,8 @@ test("the API server's own bookkeeping is no difference", () => {
 });
 
 test('a manifest is read as kubectl reads it', () => {
-  const text = 'apiVersion: v1\nkind: A\nmetadata: { name: a }\nspec: { mode: 0644, day: 2027-01-01, text: "{{ a }}", on: yes }\n---\n';
+  const text =
+    'apiVersion: v1\nkind: A\nmetadata: { name: a }\nspec: { mode: 0644, day: 2027-01-01, text: "{{ a }}", on: yes }\n---\n';
   expect(objectsIn(text, 'a.yaml', 'n')).toMatchObject([
     { metadata: { namespace: 'n' }, spec: { mode: 420, day: '2027-01-01', text: '{{ a }}' } },
   ]);
@@ -81,8 +85,18 @@ test('every fault of the add-ons is listed with its place, before any connection
       - { name: a, chart: cilium }
       - { name: b, chart: "oci://a.test/b" }\n`);
   expect(settings.code).toBe(1);
-  for (const fault of ['inventory.yaml:5:', 'no such file', 'without "chart"', 'gives a again', 'needs "repo"', 'needs "version"'])
+  for (const fault of [
+    'inventory.yaml:5:',
+    'no such file',
+    'without "chart"',
+    'gives a again',
+    'needs "repo"',
+    'needs "version"',
+  ])
     expect(settings.stderr).toContain(fault);
   const files = await check('      - { name: a, manifest: empty.yaml }\n      - { name: b, manifest: half.yaml }\n');
-  expect([files.code, files.stderr]).toEqual([1, expect.stringMatching(/empty.yaml:1:1.*holds no object.*half.yaml:5:1.*has no apiVersion or metadata.name/s)]);
+  expect([files.code, files.stderr]).toEqual([
+    1,
+    expect.stringMatching(/empty.yaml:1:1.*holds no object.*half.yaml:5:1.*has no apiVersion or metadata.name/s),
+  ]);
 });

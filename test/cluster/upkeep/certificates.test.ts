@@ -57,7 +57,10 @@ test.each([
   [{ '/mine.pem': lasting(5) }, { kubeletFiles: ['/mine.pem'] }, 'does not manage that file'],
 ])('one that is not for tsplay to renew is left alone, with the reason (%#)', (certificates, more, why) => {
   const { verdicts, work } = on(certificates, more);
-  expect([work.any, verdicts.flatMap(({ obstacle }) => obstacle || [])]).toEqual([false, [expect.stringContaining(why)]]);
+  expect([work.any, verdicts.flatMap(({ obstacle }) => obstacle || [])]).toEqual([
+    false,
+    [expect.stringContaining(why)],
+  ]);
 });
 
 test('k3s is restarted for its own', () => {

@@ -21,7 +21,11 @@ for (const name of [PAUSE, APP]) {
 }
 
 const OURS = 'io.cri-containerd.pinned=pinned,tsplay/pinned=1';
-const listing = (rows: string[]) => ({ rc: 0, out: ['REF TYPE DIGEST SIZE PLATFORMS LABELS', ...rows].join('\n'), err: '' });
+const listing = (rows: string[]) => ({
+  rc: 0,
+  out: ['REF TYPE DIGEST SIZE PLATFORMS LABELS', ...rows].join('\n'),
+  err: '',
+});
 const row = (name: string, labels = OURS, digest = 'aa') => `${name} type sha256:${digest} 1 MiB linux/amd64 ${labels}`;
 
 function plan(rows: string[], vars = {}) {

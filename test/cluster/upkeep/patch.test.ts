@@ -11,7 +11,12 @@ vi.setSystemTime(RECORDED_AT);
 const worker = planMember().situation;
 const updates = [{ name: 'tool', version: '2' }];
 const plan = (survey = {}, situation = worker, patch_reboot = 'if_needed') =>
-  planPatch(situation, { held: [], updates: [], leftOut: [], interrupted: false, awaitsBoot: [], ...survey }, { patch_reboot }, false);
+  planPatch(
+    situation,
+    { held: [], updates: [], leftOut: [], interrupted: false, awaitsBoot: [], ...survey },
+    { patch_reboot },
+    false,
+  );
 
 test('a node has a turn only if it has work, and the only node is not drained', () => {
   expect(plan().plan.turn).toBe('none');
@@ -21,13 +26,20 @@ test('a node has a turn only if it has work, and the only node is not drained', 
 
 test('one that a run left goes first, though it has nothing to update', () => {
   const upkeep = { patchMarker: { rc: 0, out: 'version: 1\n', err: '' } };
-  expect(plan({}, { ...worker, host: { ...worker.host, upkeep } }).plan).toMatchObject({ turn: 'unfinished', drain: false });
+  expect(plan({}, { ...worker, host: { ...worker.host, upkeep } }).plan).toMatchObject({
+    turn: 'unfinished',
+    drain: false,
+  });
 });
 
 test('a reboot that is needed and forbidden is told', () => {
   const { plan: steps, warnings } = plan({ awaitsBoot: ['libc6'] }, worker, 'never');
   expect([steps.turn, warnings]).toEqual(['none', [expect.stringContaining('needs a reboot (libc6)')]]);
-  const installed = [['linux-image-6', 20], ['libc6', 5], ['tool', 20]].map(([name, installedAt]) => ({ name, installedAt }));
+  const installed = [
+    ['linux-image-6', 20],
+    ['libc6', 5],
+    ['tool', 20],
+  ].map(([name, installedAt]) => ({ name, installedAt }));
   expect(installedSinceBoot(installed, 10, 30)).toEqual(['linux-image-6']);
 });
 
@@ -39,9 +51,17 @@ test('a node that is not Ready is not patched', () => {
 test("only a cordon that is the patch run's alone is lifted", () => {
   const cordonedBy = (...managers: string[]) => ({
     spec: { unschedulable: true },
-    metadata: { managedFields: managers.map((manager) => ({ manager, fieldsV1: { 'f:spec': { 'f:unschedulable': {} } } })) },
+    metadata: {
+      managedFields: managers.map((manager) => ({ manager, fieldsV1: { 'f:spec': { 'f:unschedulable': {} } } })),
+    },
   });
-  const nodes = [{}, cordonedBy('tsplay-patch'), cordonedBy('kubectl'), cordonedBy('tsplay-patch', 'kured'), cordonedBy()];
+  const nodes = [
+    {},
+    cordonedBy('tsplay-patch'),
+    cordonedBy('kubectl'),
+    cordonedBy('tsplay-patch', 'kured'),
+    cordonedBy(),
+  ];
   expect(nodes.map(cordonOf)).toEqual(['none', 'ours', 'theirs', 'theirs', 'theirs']);
 });
 
@@ -53,6 +73,9 @@ test('Ready from before the reboot does not count', () => {
 test('a host of etcd waits while another member is down', () => {
   const voters = (third: boolean) => [true, true, third].map((healthy, index) => ({ name: `cp${index}`, healthy }));
   const [sound, sick] = [voters(true), voters(false)];
-  expect([quorumObjection(sound, sound[0], true), quorumObjection(sick, sick[2], true)]).toEqual([undefined, undefined]);
+  expect([quorumObjection(sound, sound[0], true), quorumObjection(sick, sick[2], true)]).toEqual([
+    undefined,
+    undefined,
+  ]);
   for (const own of [sick[0], undefined]) expect(quorumObjection(sick, own, true)).toContain('cp2 cannot serve');
 });

@@ -10,8 +10,13 @@ const plan = (held: object) => planReset(new Map(Object.entries(held)), ['cp'], 
 
 test('the summary says whose data goes, and who is left behind', () => {
   const { refusals, summary } = plan({ cp: holding('a', { folders: { etcd_dir: '/var/lib/etcd' } }) });
-  expect([refusals, summary.join('\n')]).toEqual([[], expect.stringMatching(/cp {2}loses etcd's data.*\nworker {2}is not in this run/)]);
-  expect(plan({ cp: holding('a', { hasExternalEtcd: true }) }).summary.join()).toContain('external etcd keeps its data');
+  expect([refusals, summary.join('\n')]).toEqual([
+    [],
+    expect.stringMatching(/cp {2}loses etcd's data.*\nworker {2}is not in this run/),
+  ]);
+  expect(plan({ cp: holding('a', { hasExternalEtcd: true }) }).summary.join()).toContain(
+    'external etcd keeps its data',
+  );
 });
 
 test('blank hosts need no question, and one whose reset was cut off does', () => {

@@ -23,7 +23,8 @@ const PACKAGE_OF: Record<string, string> = {
 export async function installTools(more: Record<string, string> = {}): Promise<void> {
   if (process.platform !== 'linux' || process.arch !== 'x64') throw new Error('The lab needs Linux on x86-64.');
   const missing = existsSync(DEBIAN_KEYRING) ? [] : ['debian-archive-keyring'];
-  for (const [program, name] of Object.entries({ ...PACKAGE_OF, ...more })) if (!(await installed(program))) missing.push(name);
+  for (const [program, name] of Object.entries({ ...PACKAGE_OF, ...more }))
+    if (!(await installed(program))) missing.push(name);
   if (missing.length === 0) return;
 
   const advice = `The lab needs these Debian packages: ${missing.join(' ')}`;

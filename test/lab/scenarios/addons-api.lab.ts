@@ -39,7 +39,11 @@ afterAll(async () => {
 
 async function shell({ text }, { stdin }: { stdin?: Buffer } = {}) {
   write({ script: text });
-  const { status, stdout, stderr } = spawnSync('sh', ['script'], { cwd: folder, input: stdin ?? '', maxBuffer: 1 << 28 });
+  const { status, stdout, stderr } = spawnSync('sh', ['script'], {
+    cwd: folder,
+    input: stdin ?? '',
+    maxBuffer: 1 << 28,
+  });
   return { rc: status, stdout, stderr };
 }
 const host = { probe: shell, run: shell };
@@ -109,7 +113,10 @@ test('a manifest brings its own kinds and namespace, in any order, and drift is 
   await kubectl('patch secret word -n tools -p {"stringData":{"word":"other"}}');
   await kubectl('delete widget first');
   await kubectl('label namespace tools theirs=yes');
-  expect(await apply([widgets])).toEqual(['widgets: Widget first: creates it', 'widgets: Secret tools/word: changes data.word']);
+  expect(await apply([widgets])).toEqual([
+    'widgets: Widget first: creates it',
+    'widgets: Secret tools/word: changes data.word',
+  ]);
   expect(await kubectl('get namespace tools -o jsonpath={.metadata.labels.theirs}')).toBe('yes');
 });
 
@@ -164,7 +171,10 @@ test('an object that is ignored may drift, and an edit to it is still applied', 
 test('a rollout that does not finish stays in the plan', async () => {
   const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a.test/a' }] } };
   const spec = { selector: { matchLabels: { a: 'b' } }, template };
-  const slow = { name: 'slow', objects: [{ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'slow' }, spec }] };
+  const slow = {
+    name: 'slow',
+    objects: [{ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'slow' }, spec }],
+  };
   await expect(apply([slow], [], 2)).rejects.toThrow('could not roll out the Deployment default/slow');
   expect(await apply([{ ...slow, wait: false }])).toEqual(['slow: the last apply: applies it again']);
   await apply([]);
@@ -202,7 +212,11 @@ test("a chart's claim is deleted only when told, by an upgrade or by an uninstal
   expect((await plan([])).lines).toContainEqual(refusal);
   await apply(shop({ claim: true, greeting: 'again' }, { wait: false }));
   expect(await apply([], ['PersistentVolumeClaim/data'])).toEqual(['shop: chart: uninstalls it']);
-  expect([await exists('pvc data -n sales'), await exists('namespace sales'), await helm('list -A -q')]).toEqual([false, true, '']);
+  expect([await exists('pvc data -n sales'), await exists('namespace sales'), await helm('list -A -q')]).toEqual([
+    false,
+    true,
+    '',
+  ]);
 });
 
 test("a release that someone else installed is left alone, until it is taken over from a repository's chart", async () => {

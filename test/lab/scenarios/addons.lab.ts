@@ -47,7 +47,10 @@ test('the chart is changed, and the manifest is pruned', async () => {
   declare([shop('sesame')]);
   const run = await apply(lab, ['-vv']);
   expect(run.stdout).not.toContain('sesame');
-  expect([await get('configmap shop -n sales', '.data.greeting'), await get('configmap notes', '.data')]).toEqual(['sesame', '']);
+  expect([await get('configmap shop -n sales', '.data.greeting'), await get('configmap notes', '.data')]).toEqual([
+    'sesame',
+    '',
+  ]);
 });
 
 test('the chart is removed once addons is taken out', async () => {

@@ -55,7 +55,7 @@ test('the timer takes backups, and deletes only the oldest of its own', async ()
   const others = [manual, 'mine.tar.gz', `${old(2001)}.keep`, old(2001).replace(/^tsplay-\w+/, 'other')];
   const anotherCluster = old(2001).replace(/^tsplay-\w+/, 'tsplay-00000000');
   await node.sh(`cd ${FOLDER}; touch ${[...others.slice(1), anotherCluster, old(2001), old(2002)].join(' ')}`);
-  const soon = new Date(Date.now() + 75_000).toISOString().slice(11, 19);
+  const soon = new Date(Date.now() + 150_000).toISOString().slice(11, 19);
   declare({ backup_schedule: `*-*-* ${soon} UTC`, backup_keep: 2 });
   await apply(lab);
   await waitFor('the timer to fire', async () => !(await ofTimer()).includes(old(2002)), { seconds: 180, every: 3 });

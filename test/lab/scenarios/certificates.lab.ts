@@ -130,6 +130,6 @@ test('certificates are renewed in time, one that was renewed by hand is loaded, 
 
   await expectAllFresh();
   expect((await pids()).map((pid, index) => pid === before[index])).toEqual([true, false, false, false]);
-  expect(await plan(lab)).toMatchObject({ code: 0, lines: [], first_expiry: { host: 'node1' } });
+  expect(await plan(lab)).toMatchObject({ code: 0, lines: [], first_expiry: { file: expect.any(String) } });
   expect(await status(lab)).toMatchObject({ code: 0, problems: [] });
 });

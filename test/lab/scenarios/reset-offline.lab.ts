@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ownArtifacts } from '../addons.js';
 import { installTools } from '../build/tools.js';
 import { nodeNames } from '../cluster.js';
-import { expectNoPlan } from '../commands.js';
+import { expectNoPlan, status } from '../commands.js';
 import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
 import { killAfter } from '../interrupt.js';
 import { type Lab, REGISTRIES, waitFor } from '../lab.js';
@@ -18,7 +18,10 @@ let lab: Lab;
 let artifact_dir: string;
 
 const declare = (vars = {}) =>
-  lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars: { ...createdClusterVars, ...vars } });
+  lab.inventory({
+    groups: { kube_control_plane: ['node1'], kube_node: ['node2'] },
+    vars: { ...createdClusterVars, ...vars },
+  });
 const declareOffline = () =>
   declare({
     ...{ artifact_dir, artifact_images: true, artifact_extra_images: [BUSYBOX], registries: [] },
@@ -36,7 +39,10 @@ afterAll(() => lab?.stop());
 
 test('the images are fetched once', async () => {
   const location = `127.0.0.1:${lab.registries.main.localPort}`;
-  lab.file('.config/containers/registries.conf', `[[registry]]\nprefix = "${REGISTRIES.main}"\nlocation = "${location}"\ninsecure = true\n`);
+  lab.file(
+    '.config/containers/registries.conf',
+    `[[registry]]\nprefix = "${REGISTRIES.main}"\nlocation = "${location}"\ninsecure = true\n`,
+  );
   // The modules of fetch-artifacts.yaml. The bundle has its programs already.
   const tasks = [
     { images_for_site: {}, register: 'site' },
@@ -62,7 +68,9 @@ test("a reset that is killed is finished by the next, and leaves what is not the
   const words = [...RESET, '-e', 'reset_confirm=true'];
   await killAfter(lab, words, 'Reset node1');
   await lab.apply(words);
-  const left = await node.sh('find /etc/kubernetes /var/lib/etcd /var/backups/kubernetes -type f ! -name .kubelet-keep');
+  const left = await node.sh(
+    'find /etc/kubernetes /var/lib/etcd /var/backups/kubernetes -type f ! -name .kubelet-keep',
+  );
   expect(left.split('\n')).toEqual(THEIRS);
   expect(await node.sh('pidof etcd kube-apiserver kubelet || systemctl is-active containerd')).toBe('active');
   expect((await lab.apply(words)).changed).toEqual([]);
@@ -84,6 +92,10 @@ test('create works again, and a blank host joins and runs a pod from the bundle 
   const spec = { nodeName: 'node2', automountServiceAccountToken: false };
   const overrides = `--overrides=${JSON.stringify({ apiVersion: 'v1', spec })}`;
   await lab.kubectl(['run', 'first', `--image=${BUSYBOX}`, overrides]);
-  await waitFor('the pod', async () => (await lab.kubectl(['get', 'pod', 'first', '-o', 'jsonpath={.status.phase}'])) === 'Running');
+  await waitFor(
+    'the pod',
+    async () => (await lab.kubectl(['get', 'pod', 'first', '-o', 'jsonpath={.status.phase}'])) === 'Running',
+  );
   await expectNoPlan(lab);
+  expect(await status(lab)).toMatchObject({ code: 0, problems: [] });
 });

@@ -62,7 +62,11 @@ test.each([
 test.each([
   [[member('node1'), member('node2', { caHash: 'other' }), member('node3')], {}, 'another cluster than node2'],
   [[member('node1'), member('node2')], {}, 'node3 cannot be read'],
-  [PLANES.map((host) => member(host)), { serving: [{ name: 'fifth', peerUrl: 'https://10.77.0.15:2380' }] }, 'fifth serves'],
+  [
+    PLANES.map((host) => member(host)),
+    { serving: [{ name: 'fifth', peerUrl: 'https://10.77.0.15:2380' }] },
+    'fifth serves',
+  ],
   [[{ ...blank('node1'), hasData: true }, blank('node2'), blank('node3')], {}, "is not this cluster's"],
   [[blank('node2'), blank('node3')], { controlPlane: ['node2', 'node3'] }, 'leads to 10.77.0.11'],
   [PLANES.map(blank), { version: '1.34.3' }, '-e kubernetes_version=1.33.4'],

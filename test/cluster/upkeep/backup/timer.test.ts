@@ -38,5 +38,9 @@ test('only the run that begins an upgrade takes a backup', () => {
   const { situation } = planCreated();
   const cutOff = { ...situation, host: { ...situation.host, upgrading: { uncordon: true } } };
   const hostFor = (observed, to: string) => upgradeBackup([['node1', observed]], to).host;
-  expect([hostFor(situation, 'v1.34.3'), hostFor(situation, 'v1.33.4'), hostFor(cutOff, 'v1.34.3')]).toEqual(['node1', '', '']);
+  expect([hostFor(situation, 'v1.34.3'), hostFor(situation, 'v1.33.4'), hostFor(cutOff, 'v1.34.3')]).toEqual([
+    'node1',
+    '',
+    '',
+  ]);
 });
