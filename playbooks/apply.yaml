@@ -89,7 +89,6 @@
     - import_role: { name: reconfigure, tasks_from: cluster }
     - import_role: { name: node_patch, tasks_from: finish }
       when: apply_work.patch
-      skip_reason: no patch run was cut off
 
 - name: Create the cluster, or its pod network
   import_playbook: create-cluster.yaml
@@ -109,13 +108,15 @@
   gather_facts: false
   lock: cluster
   tasks:
-    - import_role: { name: backup, tasks_from: timer }
-      when: apply_work.backup
-      skip_reason: they are as declared
-    - import_role: { name: addons }
-      vars: { addons_purpose: apply }
-      when: apply_work.addons
-      skip_reason: they are as declared
+    - when: apply_work.any
+      block:
+        - import_role: { name: backup, tasks_from: timer }
+          when: apply_work.backup
+          skip_reason: they are as declared
+        - import_role: { name: addons }
+          vars: { addons_purpose: apply }
+          when: apply_work.addons
+          skip_reason: they are as declared
 
 - name: Check that no difference is left
   hosts: k8s_cluster:kube_control_plane:kube_node

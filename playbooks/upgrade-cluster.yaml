@@ -15,9 +15,8 @@
     - import_role: { name: cluster }
     - import_role: { name: artifacts }
       vars: { artifacts: "{{ node_plan.artifacts }}" }
-    # Stops here if a node would lose a setting.
+    # Stops here if a node would lose a setting, or no backup can be taken.
     - import_role: { name: node_upgrade, tasks_from: check }
-    - import_role: { name: backup, tasks_from: before-upgrade }
     # On every node, whatever version is installed.
     - import_role: { name: containerd }
       when: node_plan.containerd is not none

@@ -181,5 +181,5 @@ test('add-node leaves a difference, says so, and counts it under --fail-on-chang
 test('status lists the nodes', async () => {
   const { code, stdout } = await typed(['status', '--output', 'json']);
   const nodes = ['node1', 'node2', 'node3'].map((name) => ({ name, ready: true, version: 'v1.34.3' }));
-  expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 0, healthy: true, nodes });
+  expect({ code, ...JSON.parse(stdout) }, stdout).toMatchObject({ code: 0, healthy: true, nodes });
 });

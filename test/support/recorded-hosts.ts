@@ -69,6 +69,12 @@ function factOf(question: string, name: string, address: string): string {
   return facts.find(([sign]) => question.includes(sign))?.[1] ?? '';
 }
 
+/** The clock is this machine's, and the host holds no certificate that could run out. */
+function unrecorded(question: string): Answer {
+  if (question === 'date +%s') return { ...NOTHING, out: `${Math.floor(Date.now() / 1000)}\n` };
+  return question.includes("printf 'folder ") ? { ...NOTHING, out: 'folder \netcd \nours \n' } : NOTHING;
+}
+
 /** Host n of `hosts`, from 1, listens on `hostAddress(n)`. A null one does not. Each answer takes `delayMs`. */
 export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[], { delayMs = 0 } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'tsplay-recorded-'));
@@ -99,9 +105,8 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
     };
     const answers = questionsIn(script).map((text) => {
       if (text === 'id -u') return { ...NOTHING, out: '0\n' };
-      return (
-        recorded.cluster?.[known.cluster.get(text)] ?? { ...own, ...recorded.host }[known.host.get(text)] ?? NOTHING
-      );
+      const ofHost = { ...own, ...recorded.host }[known.host.get(text)];
+      return recorded.cluster?.[known.cluster.get(text)] ?? ofHost ?? unrecorded(text);
     });
     return printed(answers);
   }

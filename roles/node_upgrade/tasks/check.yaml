@@ -23,5 +23,7 @@
     - name: Stop if a setting cannot be kept
       upgrade_check:
 
+- import_role: { name: backup, tasks_from: before-upgrade }
+
 - name: Note that the node is checked
   set_fact: { upgrade_checked: true }
