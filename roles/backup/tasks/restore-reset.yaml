@@ -1,6 +1,5 @@
 - import_role: { name: kubernetes, tasks_from: kubeadm/reset }
   vars: { removal: "{{ restore_self.removal }}" }
-  environment: { PATH: "{{ node_paths.programs }}" }
 
 - name: Delete what belonged to the old node
   file: { path: "{{ item }}", state: absent }

@@ -96,6 +96,9 @@ test('with those given up, the new version runs with all other flags and setting
   await lab.apply([...UPGRADE, ...inventory, '-e', `upgrade_discard=${Object.values(LOST)}`]);
 
   expect.soft(await kept()).toEqual(before);
+  expect
+    .soft(await node1.sh('tar -xzOf /var/backups/kubernetes/tsplay-*-upgrade-* cluster/version.json pki/ca.crt'))
+    .toMatch(new RegExp(`"v${VERSIONS.olderKubernetes}".*BEGIN CERTIFICATE`, 's'));
   for (const [name, maxPods] of [
     ['node1', 77],
     ['node2', 55],

@@ -21,6 +21,13 @@ test('a worker cannot go ahead of the control plane', async () => {
   expect(await lab.guest('node2').sh('kubelet --version')).toContain(VERSIONS.olderKubernetes);
 });
 
+test('an upgrade whose backup fails goes no further', async () => {
+  const run = await lab.tsplay([...UPGRADE, '-e', 'backup_dir=/etc/hostname/backups']);
+  expect(run.problems).toMatch(/Nothing was upgraded, since the backup on node1 failed: .*Not a directory/);
+  expect(run.changed.filter((task) => /Drain the node/.test(task))).toEqual([]);
+  for (const guest of lab.guests) expect(await guest.sh('kubelet --version')).toContain(VERSIONS.olderKubernetes);
+});
+
 test('the control plane and then the worker go up one minor version and end uncordoned, though a run of the last release is killed', async () => {
   await killAfter(asRelease(lab), UPGRADE, 'Drain the node');
   expect(await lab.kubectl(['get', 'node', 'node1', '-o', 'jsonpath={.spec.unschedulable}'])).toBe('true');

@@ -1,6 +1,7 @@
 - name: Reset {{ removal.name }}
   script: reset-kubeadm.sh
   environment:
+    PATH: "{{ node_paths.programs }}"
     CERT_DIR: "{{ removal.cert_dir }}"
     CA: "{{ cluster_distribution.ca }}"
     RELAY: "{{ node_paths.api_relay }}"
