@@ -35,12 +35,7 @@
 
 # Together, since none is ready before its etcd has a quorum.
 - name: Restart k3s or k8e, which renews its certificates as it starts
-  include_role: { name: kubernetes, tasks_from: k3s/restart }
-  vars:
-    k3s_environment:
-      PATH: "{{ certificates_work.programs }}"
-      PROGRAM: "{{ certificates_work.program }}"
-      TIMEOUT: "{{ k3s_timeout }}"
+  include_role: { name: kubernetes, tasks_from: k3s/revive }
   when: certificates_work.restarts_service | default(false)
   skip_reason: the host has nothing that has expired, or is kubeadm's
 
