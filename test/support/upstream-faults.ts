@@ -35,3 +35,10 @@ export const configureOsOnMembers: Edits = {
 
 /** KubeKey wrote certificates and config.toml only where containerd had the wrong version. */
 export const configInsideVersionGate = onlyOnInstall("Write the registries' files", 'Write the config');
+
+/** The same edits, and nothing that looks at the running containerd afterwards. */
+export const unverified = (edits: Edits): Edits => ({
+  ...edits,
+  [CONTAINERD]: (text) =>
+    (edits[CONTAINERD]?.(text) ?? text).replace(task(text, 'Check that containerd runs with what is declared'), ''),
+});

@@ -3,10 +3,11 @@ import {
   certsBeforeDirectories,
   configInsideVersionGate,
   configureOsOnMembers,
+  unverified,
 } from '../../support/upstream-faults.js';
 import { existingCluster } from '../cluster.js';
 import { Lab } from '../lab.js';
-import { twoNodeCluster } from '../nodes.js';
+import { ADD_NODE, twoNodeCluster } from '../nodes.js';
 import { blankHostJoins, memberGetsNewCa, memberKeepsItsOs } from '../promises.js';
 
 // Each check must fail, and for the fault's own reason.
@@ -38,6 +39,11 @@ describe('with a fault put back, on a member', () => {
   });
 
   test('config inside the version gate leaves it without the new CA', async () => {
-    await expect(memberGetsNewCa(lab, { mutate: configInsideVersionGate })).rejects.toThrow(/the new CA/);
+    await expect(memberGetsNewCa(lab, { mutate: unverified(configInsideVersionGate) })).rejects.toThrow(/the new CA/);
+  });
+
+  test("and the role's own check does not let such a run end well", async () => {
+    const run = await lab.tsplay([ADD_NODE], { mutate: configInsideVersionGate });
+    expect([run.code, run.problems]).toEqual([2, expect.stringMatching(/registries sets .*has no effect/)]);
   });
 });
