@@ -36,6 +36,8 @@ export class TextReport {
   private readonly spoken = new WeakMap<OpenStep, number>();
   private timer?: NodeJS.Timeout;
   private current?: number;
+  /** The step that a host has skipped since the last tick. The next host may not have been given it yet. */
+  private justSkipped?: number;
   private pauses = 0;
   private drawn = false;
 
@@ -51,6 +53,7 @@ export class TextReport {
       // A step is not over just because none of its hosts is running: more may be waiting for a slot.
       if (event.step !== this.current) this.settle();
       this.current = event.step;
+      this.justSkipped = event.type === 'task' && event.status === 'skipped' ? event.step : undefined;
       const open = this.activity.steps.get(event.step);
       if (open?.finished.has(event.host)) this.print(open);
       this.activity.note(event);
@@ -108,7 +111,8 @@ export class TextReport {
     if (this.pauses > 0) return;
     const { size } = this.options;
     const now = this.activity.now();
-    this.settle();
+    this.settle(this.justSkipped);
+    this.justSkipped = undefined;
     for (const step of this.activity.steps.values()) {
       const silent = now - (this.spoken.get(step) ?? step.since);
       if (step.finished.size > 0 && silent >= PATIENCE_MS) this.print(step);
@@ -126,9 +130,9 @@ export class TextReport {
   }
 
   /** Logs the steps that no host is in, and what was said meanwhile. */
-  private settle(): void {
+  private settle(spared?: number): void {
     for (const [number, step] of this.activity.steps) {
-      if (step.running.size > 0) continue;
+      if (step.running.size > 0 || number === spared) continue;
       this.print(step);
       this.activity.steps.delete(number);
     }

@@ -57,6 +57,19 @@ test('a log does not wait long for a slow host, and says that it is still runnin
   expect(text()).toBe('ok       task 1  (node1)\nrunning  task 1  (node2) for 35.0s\n');
 });
 
+test('hosts that skip a role share a line, though the screen is drawn between them', () => {
+  const { report, end, text } = screen();
+  report.onEvent({ type: 'play', play: 'p', hosts: hosts(3), brief: true } as never);
+  for (const host of hosts(3)) {
+    end(1, host, { status: 'skipped', reason: 'not due', skippedWith: { kind: 'role', name: 'os' } });
+    vi.advanceTimersByTime(100);
+  }
+  vi.advanceTimersByTime(100);
+  expect(text().match(/^skipped.*/gm)).toEqual([
+    expect.stringMatching(/os +\((node1, node2, node3|node\[1:3\])\) not due/),
+  ]);
+});
+
 test("a host's lines stay in order when it runs ahead of the others", () => {
   const { report, send, end, text } = screen();
   for (const host of hosts(2)) send('start', 1, host);
