@@ -181,7 +181,9 @@ describe('routes', () => {
   test('ProxyCommand carries the connection, or explains why not', async () => {
     const command = `ssh -F ${config()} -W %h:%p -q -p ${sshd.port} 127.0.1.2`;
     expect(await reach(`-o ProxyCommand="${command}"`)).toBe('127.0.1.1');
-    await expect(reach(`-o 'ProxyCommand echo no way to %h >&2'`)).rejects.toThrow('said: no way to 127.0.1.1');
+    // A bare "echo >&2" would close its output before it speaks, and ssh may end it in between.
+    const refusing = `-o 'ProxyCommand sh -c "echo no way to %h >&2; exit 1"'`;
+    await expect(reach(refusing)).rejects.toThrow('said: no way to 127.0.1.1');
     await expect(reach('-o ProxyCommand=%h', { address: 'a;b' })).rejects.toThrow('not a plain word');
   });
 
