@@ -3,11 +3,11 @@ import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { crypto } from '../../../document/packages.js';
 import type { Dict } from '../../../document/value.js';
 import { controllerTemporary } from '../../../modules/files/temporary.js';
 import { TaskFailure } from '../../../modules/module.js';
 import type { Artifact } from '../../artifact.js';
+import { sha256 } from '../../digest.js';
 import { mappingIn, textAt } from '../../observe/documents.js';
 import { objectsIn } from './objects.js';
 import type { Entry } from './settings.js';
@@ -24,8 +24,7 @@ export interface Chart {
 /** The chart is at fault, and not the machine. */
 export class ChartFault extends TaskFailure {}
 
-export const digestOf = (content: string | Buffer): string =>
-  crypto().createHash('sha256').update(content).digest('hex').slice(0, 32);
+export const digestOf = (content: string | Buffer): string => sha256(content).slice(0, 32);
 
 export function helmArtifact(settings: { helm_version: string; helm_download_url: string }, arch: string): Artifact {
   const url = `${settings.helm_download_url}/helm-v${settings.helm_version}-linux-${arch}.tar.gz`;

@@ -108,11 +108,13 @@ function pruning(inputs: AddonInputs, { objects }: Recorded) {
   };
 }
 
+const leavingIn = ({ record, addons, prunes }: AddonInputs): Recorded[] =>
+  record.filter((each) => prunes && !addons.some((addon) => isSame(addon, each)));
+
 /** Each object of a leaving release is gone before any add-on is applied. */
-function leavingIds({ record, addons, releases, kinds, prunes }: AddonInputs): Set<string> {
-  const leaving = record.filter(
-    (each) => prunes && each.kind === 'chart' && !addons.some((addon) => isSame(addon, each)),
-  );
+function leavingIds(inputs: AddonInputs): Set<string> {
+  const { releases, kinds } = inputs;
+  const leaving = leavingIn(inputs).filter(({ kind }) => kind === 'chart');
   return new Set(
     leaving.flatMap((each) => releases.get(releaseKey(each))?.objects ?? []).map((each) => idOf(refOf(each), kinds)),
   );
@@ -257,10 +259,10 @@ function leavingTurn(inputs: AddonInputs, recorded: Recorded): Turn {
 
 /** The add-ons that leave come first, last to first, so that a new one can take their names. */
 export function planAddons(inputs: AddonInputs): Turn[] {
-  const { addons, record, prunes } = inputs;
-  const leaving = record.filter((each) => prunes && !addons.some((addon) => isSame(addon, each)));
   return [
-    ...leaving.toReversed().map((each) => leavingTurn(inputs, each)),
-    ...addons.map((addon) => declaredTurn(inputs, addon)),
+    ...leavingIn(inputs)
+      .toReversed()
+      .map((each) => leavingTurn(inputs, each)),
+    ...inputs.addons.map((addon) => declaredTurn(inputs, addon)),
   ];
 }

@@ -6,6 +6,7 @@ import { join, relative } from 'node:path';
 import { crypto } from '../../../document/packages.js';
 import { controllerTemporary } from '../../../modules/files/temporary.js';
 import { TaskFailure } from '../../../modules/module.js';
+import { sha256 } from '../../digest.js';
 
 const FORMAT = 1;
 const HEADER = 'tsplay-backup';
@@ -22,8 +23,6 @@ export interface Archive {
   /** Every file but the snapshot, by its name in the archive. */
   readonly files: ReadonlyMap<string, Buffer>;
 }
-
-export const sha256 = (bytes: Buffer): string => crypto().createHash('sha256').update(bytes).digest('hex');
 
 /** Runs tar, and gives its first complaint if it fails. */
 function tar(words: readonly string[]): Promise<string | undefined> {

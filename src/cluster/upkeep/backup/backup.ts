@@ -1,12 +1,13 @@
 // The cluster that an archive describes.
 import type { Dict, Value } from '../../../document/value.js';
+import { sha256 } from '../../digest.js';
 import { DISTRIBUTIONS } from '../../distributions.js';
 import { type Answer, parsed, Unreadable } from '../../observe/answers.js';
 import { type Cluster, readCluster } from '../../observe/cluster.js';
 import { mappingIn, textAt, valueAt } from '../../observe/documents.js';
 import { flagsIn } from '../../observe/kubelet.js';
 import { CONTROL_PLANE_LABEL } from '../../observe/nodes.js';
-import { type Archive, sha256 } from './archive.js';
+import type { Archive } from './archive.js';
 import { imageIn } from './manifests.js';
 
 export interface BackedNode {

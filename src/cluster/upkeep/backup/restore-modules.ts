@@ -32,7 +32,7 @@ import { type Backup, backupIn } from './backup.js';
 import { download } from './download.js';
 import { forFounder, founderFiles } from './founder.js';
 import { RESTORE_PATHS } from './paths.js';
-import { planRestore, type Restore, type Turn } from './restore.js';
+import { isNewNode, planRestore, type Restore, type Turn } from './restore.js';
 import { restoreSettings } from './settings.js';
 import { type Holding, SURVEY_QUESTIONS, survey } from './survey.js';
 import { isControlPlane } from './upkeep.js';
@@ -214,7 +214,7 @@ export const restorePart = defineModule({
     const host = hostOf(context);
     const { holding, blank } = hosts.get(host) as NonNullable<ReturnType<typeof hosts.get>>;
     const { part, node, kept, unpacked, command } = planOf(context).turns.get(host) as Turn;
-    const isNew = part === 'founds' || part === 'joins';
+    const isNew = isNewNode(part);
     const observed = part === 'founds' ? { ...blank, cluster: statusOf(context).cluster } : blank;
     if (isNew) {
       findings.record(host, observed);

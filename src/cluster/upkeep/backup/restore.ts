@@ -15,6 +15,8 @@ import { dataDirOf, type Holding } from './survey.js';
  */
 export type Part = 'restores' | 'founds' | 'stays' | 'joins';
 
+export const isNewNode = (part: Part | undefined): boolean => part === 'founds' || part === 'joins';
+
 export interface RestoreInput {
   readonly backup: Backup;
   /** The hosts that could be read, in the inventory's order. */
@@ -70,7 +72,7 @@ function misfitOf({ node, kubeletVersion, isControlPlane, plane }: Holding, { no
 function pinnedAddress({ backup: { cluster, nodes }, hostsEntries, holdings }: RestoreInput): string | undefined {
   const { host } = splitEndpoint(cluster.endpoint);
   const address = hostsEntries[host] ?? cluster.hostsEntries[host] ?? host;
-  const planes = [...nodes.flatMap((node) => (node.isControlPlane ? node.addresses : []))];
+  const planes = nodes.flatMap((node) => (node.isControlPlane ? node.addresses : []));
   return [...planes, ...holdings.map((each) => each.address)].includes(address) ? address : undefined;
 }
 
@@ -150,7 +152,7 @@ function sortNodes(
   turns: ReadonlyMap<string, Turn>,
 ): Record<'deleted' | 'strays', BackedNode[]> {
   const living = new Set([...turns.values()].flatMap(({ part, node }) => (part === 'joins' ? [] : node)));
-  const anew = holdings.filter(({ host }) => ['joins', 'founds'].includes(turns.get(host)?.part ?? ''));
+  const anew = holdings.filter(({ host }) => isNewNode(turns.get(host)?.part));
   const taken = new Set(anew.flatMap(({ name, node, address }) => [name, node, address]));
   const others = backup.nodes.filter(({ name }) => !living.has(name));
   const goes = ({ name, addresses, isControlPlane }: BackedNode): boolean =>
@@ -165,7 +167,7 @@ function refusalsOf(input: RestoreInput, turns: ReadonlyMap<string, Turn>): stri
   const { cluster } = backup;
   const hosts = (test: (holding: Holding) => unknown): string =>
     hostList(holdings.filter(test).map(({ host }) => host));
-  const isAnew = ({ host }: Holding): boolean => ['joins', 'founds'].includes(turns.get(host)?.part ?? '');
+  const isAnew = ({ host }: Holding): boolean => isNewNode(turns.get(host)?.part);
   const foreign = hosts(({ caHash, node }) => (caHash ? caHash !== cluster.caHash : node !== null));
   if (foreign) {
     return [

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import type { Value } from '../../../document/value.js';
 import { packageRoot } from '../../../playbook/bundled.js';
 import { type Script, sh } from '../../../transport/script.js';
+import { sha256 } from '../../digest.js';
 import { type Answer, parsed, textOf } from '../../observe/answers.js';
 import { type Cluster, certificatesDir, hasExternalEtcd } from '../../observe/cluster.js';
 import { type Row, refused } from '../../reconfigure/row.js';
 import type { ValuesOf } from '../../settings/setting.js';
-import { sha256 } from './archive.js';
 import { TIMER_FILES } from './paths.js';
 import { EXTERNAL_WAY, type timerSettings } from './settings.js';
 

@@ -14,12 +14,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Dict, Value } from '../../../document/value.js';
 import { TaskFailure } from '../../../modules/module.js';
+import { sha256Of } from '../../digest.js';
 import { lastLine, parsed } from '../../observe/answers.js';
 import { textAt, valueAt } from '../../observe/documents.js';
 import { withoutEmpty } from '../../plan/merge.js';
 import { isBefore } from '../../version.js';
 import { archivePath, recordImage } from './bundle.js';
-import { sha256Of } from './digest.js';
 import { fullName, IMAGE_NAME } from './names.js';
 
 function run([program = '', ...words]: string[], doing: string, cwd: string, signal?: AbortSignal): Promise<string> {

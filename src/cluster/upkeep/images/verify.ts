@@ -1,9 +1,9 @@
 // Checks the bundle for every host of a run, before any is changed.
 import { type Context, TaskFailure } from '../../../modules/module.js';
+import { sha256Of } from '../../digest.js';
 import { currentPlan } from '../../modules/current-plan.js';
 import { bulleted, type Findings, findingsOf, hostOf } from '../../modules/findings.js';
 import type { BundledImage } from './bundle.js';
-import { sha256Of } from './digest.js';
 import { FILL, type ImagesPlan, observedImagesPlan } from './plan.js';
 
 interface Noted {

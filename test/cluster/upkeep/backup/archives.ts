@@ -2,8 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { sha256 } from '../../../../src/cluster/digest.js';
 import { readProcesses } from '../../../../src/cluster/observe/running.js';
-import { readArchive, sha256 } from '../../../../src/cluster/upkeep/backup/archive.js';
+import { readArchive } from '../../../../src/cluster/upkeep/backup/archive.js';
 import { backupIn } from '../../../../src/cluster/upkeep/backup/backup.js';
 import { workspace } from '../../../support/cli.js';
 import { recorded } from '../../situation.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { sha256 } from '../../../../src/cluster/upkeep/backup/archive.js';
+import { sha256 } from '../../../../src/cluster/digest.js';
 import { timerRows } from '../../../../src/cluster/upkeep/backup/timer.js';
 import { upgradeBackup } from '../../../../src/cluster/upkeep/backup/upgrade.js';
 import { created, planCreated } from '../../created.js';
