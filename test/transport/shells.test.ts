@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
@@ -8,6 +9,8 @@ import { connect } from '../../src/transport/connect.js';
 import { type Connection, ShellError } from '../../src/transport/connection.js';
 import { INLINE_INPUT_LIMIT } from '../../src/transport/protocol.js';
 import { Script, sh } from '../../src/transport/script.js';
+import { dial } from '../../src/transport/ssh/client.js';
+import { startProxy } from '../support/proxy.js';
 import { startSshd } from '../support/sshd.js';
 import {
   canMount,
@@ -240,6 +243,23 @@ for (const [name, available, start] of HOSTS.slice(client.name ? 1 : 0)) {
       await expect(host.run(sh`kill -9 $$; sleep 100`)).rejects.toMatchObject({ outcomeUnknown: true });
       expect(await text(host.run(sh`echo next`))).toBe('next\n');
     });
+
+    test.skipIf(start === local)(
+      'a shell starts although another ends between its channel and its command',
+      async () => {
+        const { target } = server;
+        const proxy = await startProxy(target.address, target.port, { latencyMs: 150 });
+        onTestFinished(proxy.stop);
+        const alias = `-o HostKeyAlias=[${target.address}]:${target.port}`;
+        const relayed = { ...target, client: client.name, port: proxy.port, sshArgs: `${target.sshArgs} ${alias}` };
+        const link = await dial(relayed, { warn() {} }, new AbortController().signal);
+        onTestFinished(() => link.close());
+        await link.open('sleep 0.22');
+        const next = await link.open('cat');
+        next.stdin.write('next\n');
+        expect(String(await once(next.stdout, 'data'))).toBe('next\n');
+      },
+    );
 
     test('a lock excludes others, names its holder, and is not inherited by a daemon', async () => {
       const folder = sh`${join(scratch(), 'new folder')}`;

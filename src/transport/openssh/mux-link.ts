@@ -1,7 +1,6 @@
 import { connect, type Socket } from 'node:net';
-import { UnreachableError } from '../connection.js';
 import { atMost } from '../deferred.js';
-import { type Channel, type Link, loginCommand } from '../link.js';
+import { type Channel, type Link, loginCommand, openPatiently } from '../link.js';
 import { MuxChannel, PACKET_SIZE, WINDOW } from './channel.js';
 import type { Master } from './master.js';
 import { type Field, type Fields, MESSAGE, PROXY_GRANTED, PROXY_REQUEST, packet, splitFrames } from './packets.js';
@@ -45,16 +44,14 @@ export class MuxLink implements Link {
     this.socket.write(PROXY_REQUEST);
   }
 
-  async open(command: string): Promise<Channel | undefined> {
-    // sshd frees a closed channel only after the packets that came with the close, so one refusal proves nothing.
-    let channel = await this.request('session');
-    if (typeof channel === 'string') channel = await this.request('session');
-    if (typeof channel === 'string' && this.lost === undefined) return undefined;
-    if (typeof channel !== 'string') {
+  open(command: string): Promise<Channel | undefined> {
+    return openPatiently(this, this.plan.place, async () => {
+      const channel = await this.request('session');
+      if (typeof channel === 'string') return 'full';
       if (await channel.exec(loginCommand(command), this.plan.forwardAgent)) return channel;
       void channel.close();
-    }
-    throw new UnreachableError(this.lost ?? `${this.plan.place} refuses to run commands`);
+      return 'refused';
+    });
   }
 
   /** Why this host, as a jump host, cannot reach that port. Undefined if it can, or if it is gone itself. */

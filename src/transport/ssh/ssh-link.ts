@@ -1,7 +1,6 @@
 import type { Client, ClientChannel, ExecOptions } from 'ssh2';
-import { UnreachableError } from '../connection.js';
 import { deferred } from '../deferred.js';
-import { type Channel, type Link, loginCommand } from '../link.js';
+import { type Channel, type Link, loginCommand, type Opening, openPatiently } from '../link.js';
 import { Dropped } from './door.js';
 import { tunnelWire, type Wire } from './routes.js';
 import type { Settings } from './settings.js';
@@ -27,14 +26,13 @@ export class SshLink implements Link {
     client.on('close', () => this.end('the host closed it'));
   }
 
-  async open(command: string): Promise<Channel | undefined> {
-    // sshd frees a closed channel only after the packets that came with the close, so one refusal proves nothing.
-    return (await this.exec(command)) ?? this.exec(command);
+  open(command: string): Promise<Channel | undefined> {
+    return openPatiently(this, this.place, () => this.exec(command));
   }
 
-  private exec(command: string): Promise<Channel | undefined> {
-    return new Promise((resolve, reject) => {
-      const fail = (): void => reject(new UnreachableError(this.lost ?? `${this.place} refuses to run commands`));
+  private exec(command: string): Promise<Opening> {
+    return new Promise((resolve) => {
+      const fail = (): void => resolve('refused');
       if (this.lost !== undefined) return fail();
       this.onLoss.add(fail);
       const options = { agentForward: this.forwardAgent } as ExecOptions;
@@ -45,8 +43,7 @@ export class SshLink implements Link {
           // Like OpenSSH, go on without it.
           this.forwardAgent = false;
           resolve(this.exec(command));
-        } else if ('reason' in error && this.lost === undefined) resolve(undefined);
-        else fail();
+        } else resolve('reason' in error ? 'full' : 'refused');
       });
     });
   }
