@@ -22,7 +22,7 @@ const ON_LOOPBACK = [
   'live-view',
 ];
 /** These start the lab, so they run only when named. */
-const IN_THE_LAB = ['etcd-pause', 'converged-member'];
+const IN_THE_LAB = ['etcd-pause', 'converged-member', 'converged-plan'];
 
 const [name, ...args] = process.argv.slice(2);
 if (name !== undefined && ![...ON_LOOPBACK, ...IN_THE_LAB].includes(name)) {

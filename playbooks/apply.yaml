@@ -100,7 +100,7 @@
   when: apply_work.join
   skip_reason: no node is left to add
 
-- name: Bring the backups and the add-ons in line
+- name: Bring the endpoint, the backups and the add-ons in line
   hosts: k8s_cluster:kube_control_plane:kube_node
   templating: handlebars
   output: brief
@@ -110,6 +110,9 @@
   tasks:
     - when: apply_work.any
       block:
+        - import_role: { name: endpoint }
+          when: apply_work.endpoint
+          skip_reason: it is as declared
         - import_role: { name: backup, tasks_from: timer }
           when: apply_work.backup
           skip_reason: they are as declared

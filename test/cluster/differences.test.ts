@@ -6,6 +6,7 @@ import { TABLE } from '../../src/cluster/settings/table.js';
 import { ADDONS } from '../../src/cluster/upkeep/addons/settings.js';
 import { BACKUP } from '../../src/cluster/upkeep/backup/settings.js';
 import { CERTIFICATES } from '../../src/cluster/upkeep/certificates/settings.js';
+import { ENDPOINT } from '../../src/cluster/upkeep/endpoint/settings.js';
 import { IMAGES } from '../../src/cluster/upkeep/images/settings.js';
 import type { Dict, Value } from '../../src/document/value.js';
 import { createdClusterVars } from '../lab/created-cluster.js';
@@ -146,7 +147,7 @@ describe('every setting that a host holds shows in the plan when it is declared 
 
   test('so one cannot be added to the table without a case here', () => {
     // These are walked in etcd/ and upkeep/.
-    const apart = { ...etcdSettings.settings, ...CERTIFICATES, ...BACKUP, ...ADDONS, ...IMAGES };
+    const apart = { ...etcdSettings.settings, ...ENDPOINT, ...CERTIFICATES, ...BACKUP, ...ADDONS, ...IMAGES };
     const held = Object.entries(TABLE).filter(([name, { observed }]) => observed && !(name in apart));
     // Membership refuses another distribution, and the cluster itself compares a manifest.
     // node_ip6 counts only in a dual-stack cluster, which layout.test.ts has.

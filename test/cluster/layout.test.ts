@@ -98,7 +98,7 @@ describe('an API server at the loopback', () => {
     const planes = { ...two, nodes: two.nodes.map((node) => ({ ...node, control_plane: true })) };
     const plan = planFor({ hosts: { node3: blank }, cluster: at('localhost:6443', '127.0.0.1:6443', planes) });
     expect(plan.steps.os.packages).toContain('haproxy');
-    expect(plan.render('kubernetes', 'kubeadm/api-relay.cfg.hbs').match(/(bind|server \w+) \S+/g)).toEqual([
+    expect(plan.render('endpoint', 'api-relay.cfg.hbs').match(/(bind|server api\d) \S+/g)).toEqual([
       'bind 127.0.0.1:6443',
       'server api0 10.77.0.11:6443',
       'server api1 10.77.0.12:6443',

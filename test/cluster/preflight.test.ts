@@ -123,7 +123,7 @@ describe('a new cluster', () => {
 
   test.each<[Dict, Partial<Scene>, string]>([
     [{ kubernetes_version: '' }, {}, 'kubernetes_version is not set'],
-    [{}, { controlPlane: ['node2', 'node3'] }, 'need control_plane_endpoint'],
+    [{ api_relay: false }, { controlPlane: ['node2', 'node3'] }, 'need control_plane_endpoint'],
     [{}, { controlPlane: ['node1'] }, 'widen --limit'],
     [{ pod_subnet: '2001:db8::/56' }, {}, 'IPv4 only'],
     [{ kube_network_plugin: 'calico' }, {}, 'does not install'],

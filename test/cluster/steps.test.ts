@@ -149,6 +149,8 @@ describe('kubeadm', () => {
       kind: 'ClusterConfiguration',
       kubernetesVersion: 'v1.34.3',
       imageRepository: 'registry.k8s.io',
+      controlPlaneEndpoint: '127.0.64.43:6443',
+      apiServer: { extraArgs: [{ name: 'permit-port-sharing', value: 'true' }] },
       networking: { podSubnet: '10.244.0.0/16', serviceSubnet: '10.233.0.0/18', dnsDomain: 'example.test' },
     });
   });

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { calmScheduler, emulatedControlPlane } from './emulation.js';
+import { emulatedControlPlane } from './emulation.js';
+import { prepareBlank, restartControllers, VIP } from './endpoint.js';
 import { addressOf } from './guest.js';
-import { type GuestName, Lab, type Snapshot, VERSIONS, waitFor } from './lab.js';
+import { type GuestName, Lab, type Snapshot, VERSIONS } from './lab.js';
 import { checkout } from './tsplay.js';
 
 export const createdClusterVars = {
@@ -13,25 +14,25 @@ export const createdClusterVars = {
   audit_policy: { rules: [{ level: 'Metadata', resources: [{ group: '', resources: ['secrets'] }] }] },
 };
 
+/** The same with no endpoint of the operator's, so with tsplay's own, and with a virtual address. */
+export const ownEndpointVars = { ...createdClusterVars, control_plane_endpoint: undefined, control_plane_vip: VIP };
+
 const KUBEADM = ['src/cluster/plan/kubeadm.ts', 'roles/kubernetes/tasks/kubeadm/init.yaml'];
 
 /** node1 after create-cluster, with a real `kubeadm init` and the whole control plane inside the guest. */
-const createdCluster: Snapshot = {
+const createdCluster = (vars: object): Snapshot => ({
   name: 'created-cluster',
   guests: ['node1'],
-  recipe: [createdClusterVars, KUBEADM.map((file) => readFileSync(join(checkout, file), 'utf8'))],
+  recipe: [vars, KUBEADM.map((file) => readFileSync(join(checkout, file), 'utf8'))],
   async prepare(lab) {
-    await calmScheduler(lab.guest('node1'));
-    lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars: createdClusterVars });
+    await prepareBlank(lab.guest('node1'));
+    lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars });
     await lab.apply(['playbooks/create-cluster.yaml']);
   },
-};
+});
 
-export async function startCreatedCluster(guests: GuestName[]): Promise<Lab> {
-  const lab = await Lab.start({ snapshot: createdCluster, guests });
-  // Its tokens last an hour, and it does not notice that the clock has jumped past that. The kubelet starts it again.
-  const node = lab.guest('node1');
-  const old = await node.sh('pidof kube-controller-manager; pkill -f ^kube-controller-manager');
-  await waitFor('the controller manager', async () => (await node.sh('pidof kube-controller-manager')) !== old);
+export async function startCreatedCluster(guests: GuestName[], vars: object = createdClusterVars): Promise<Lab> {
+  const lab = await Lab.start({ snapshot: createdCluster(vars), guests });
+  await restartControllers([lab.guest('node1')]);
   return lab;
 }

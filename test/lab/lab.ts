@@ -140,10 +140,16 @@ export class Lab {
 
   /** Starts one more blank guest, or wipes a running one. Write the inventory afterwards. */
   async addBlank(name: GuestName): Promise<Guest> {
-    await this.running.get(name)?.powerOff();
+    await this.remove(name);
     const guest = await this.launch(name, await Lab.blank(name));
     await guest.resume();
     return guest;
+  }
+
+  /** Powers a guest off, and forgets it. */
+  async remove(name: GuestName): Promise<void> {
+    await this.running.get(name)?.powerOff();
+    this.running.delete(name);
   }
 
   /** Writes a file in the lab's folder, and returns its path. */
@@ -229,10 +235,10 @@ export class Lab {
     return result;
   }
 
-  /** Writes a kubeconfig that reaches a guest's API server from this machine, and returns its path. */
-  async kubeconfig(name: GuestName = 'node1'): Promise<string> {
+  /** Writes a kubeconfig that reaches a guest's API server, by default the first's, from this machine, and returns its path. */
+  async kubeconfig(name?: GuestName): Promise<string> {
     if (this.controlPlane.exists) return this.controlPlane.kubeconfig('admin');
-    const guest = this.guest(name);
+    const guest = name ? this.guest(name) : (this.guests[0] as Guest);
     const file = `kubeconfig-${guest.ports.api}`;
     if (existsSync(join(this.folder, file))) return join(this.folder, file);
     const config = parse(await guest.sh('cat /etc/kubernetes/admin.conf'));

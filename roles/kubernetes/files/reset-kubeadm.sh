@@ -24,10 +24,6 @@ rm -rf /etc/kubernetes/tsplay /var/lib/tsplay/applied.json /var/lib/tsplay/apply
 systemctl disable --quiet kubelet || true
 [ -z "$ETCD_DIR" ] || rm -rf "$ETCD_DIR/member"
 
-relay=/etc/systemd/system/tsplay-api-relay.service
-[ ! -e $relay ] || systemctl disable --now --quiet tsplay-api-relay
-rm -f $relay "$RELAY"
-
 unit=/etc/systemd/system/tsplay-pod-network.service
 conf_dir=
 if [ -e $unit ]; then

@@ -7,6 +7,3 @@
   environment: "{{ k3s_environment }}"
   when: node_is_member
   skip_reason: "{{ node_name }} has not joined yet"
-
-- name: Restart the relay
-  systemd: { name: tsplay-api-relay, state: restarted, daemon_reload: true }

@@ -8,11 +8,7 @@
     - name: Run the distribution's steps
       include_role: { name: kubernetes, tasks_from: "{{ cluster_distribution.steps }}/reset" }
 
-    # They keep the addresses of a pod subnet that the next node will get.
-    - name: Delete the pod network's interfaces
-      command: ip link delete {{ item }}
-      args: { removes: "/sys/class/net/{{ item }}" }
-      loop: [cni0, tsplay.vxlan, flannel.1]
+    - import_tasks: interfaces.yaml
 
     - name: Delete the markers
       file: { path: "{{ item }}", state: absent }

@@ -3,6 +3,8 @@ import type { Dict } from '../../document/value.js';
 import { splitEndpoint } from '../addresses.js';
 import { textsAt } from '../containerd/toml.js';
 import { textAt } from '../observe/documents.js';
+import { OWN_ENDPOINT, recordedVip } from '../upkeep/endpoint/address.js';
+import { configuredVip } from '../upkeep/endpoint/vip.js';
 import { k3sConfig } from './k3s.js';
 import { declarable, type Needs, together, unless } from './needs.js';
 import type { Surveyed } from './node.js';
@@ -18,18 +20,19 @@ export function clusterSettings(source: Source, members: readonly Surveyed[]): N
     declarable({
       kubernetes_distribution: unless('kubeadm', distribution.name),
       kubernetes_version: versions.length === 1 ? cluster.version : '',
-      ...(distribution.steps === 'kubeadm' ? ofKubeadm(source) : ofK3s(source, members)),
+      ...(distribution.steps === 'kubeadm' ? ofKubeadm(source, members) : ofK3s(source, members)),
     }),
     setOnCluster(cluster),
     { notes: [...(versions.length > 1 ? [mixed] : []), ...etcdNotes(source)] },
   );
 }
 
-function ofKubeadm({ cluster: { configuration, podNetwork } }: Source): Dict {
+function ofKubeadm({ cluster: { configuration, podNetwork, applied } }: Source, members: readonly Surveyed[]): Dict {
   const given = (...keys: string[]): string => textAt(configuration, ...keys);
   return {
     cluster_name: unless('kubernetes', given('clusterName')),
-    control_plane_endpoint: given('controlPlaneEndpoint'),
+    control_plane_endpoint: unless(OWN_ENDPOINT, given('controlPlaneEndpoint')),
+    control_plane_vip: recordedVip(applied) || (members.map(({ host }) => configuredVip(host)).find(Boolean) ?? ''),
     pod_subnet: unless('10.244.0.0/16', given('networking', 'podSubnet')),
     service_subnet: unless('10.96.0.0/12', given('networking', 'serviceSubnet')),
     dns_domain: unless('cluster.local', given('networking', 'dnsDomain')),

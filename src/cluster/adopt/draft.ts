@@ -5,6 +5,7 @@ import { textAt } from '../observe/documents.js';
 import type { NodeRecord } from '../observe/nodes.js';
 import { membership } from '../plan/membership.js';
 import type { Observed } from '../plan/model.js';
+import { OWN_ENDPOINT } from '../upkeep/endpoint/address.js';
 import { clusterSettings, directNames } from './cluster.js';
 import { containerdNeeds } from './containerd.js';
 import { hostsEntries } from './hosts-entries.js';
@@ -198,6 +199,10 @@ function needsOf({ cluster, distribution }: Source, { node, found }: Member, dir
   return together(
     containerdNeeds(host.containerd, { keys: files, direct, cgroupDriver }),
     kubeletNeeds(host, node, cluster.kubelet),
+    // A worker that serves without tsplay's relay has a balancer of its own.
+    cluster.servers.join === OWN_ENDPOINT && host.apiRelay === null && node.ready && !node.control_plane
+      ? { settings: { api_relay: false } }
+      : {},
     common,
   );
 }

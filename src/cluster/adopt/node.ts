@@ -5,6 +5,7 @@ import type { Distribution } from '../distributions.js';
 import { type Answers, type Asker, contents, contentsIn, textOf } from '../observe/answers.js';
 import { mappingIn } from '../observe/documents.js';
 import { askHost, type Host, type HostAnswers, readHost } from '../observe/host.js';
+import { SERVICE_QUESTIONS } from '../upkeep/endpoint/observe.js';
 import { namesIn } from './hosts-entries.js';
 
 export interface Surveyed {
@@ -53,7 +54,9 @@ done`,
 export function askNode(host: Asker, distribution: Distribution, facts: () => Promise<Dict>): Promise<NodeAnswers> {
   const more: Record<Question, Script> = {
     etcHosts: sh`[ ! -e /etc/hosts ] || cat /etc/hosts`,
-    ...(distribution.steps === 'k3s' ? k3sQuestions(distribution) : { settingFiles: CLIENT_KEYS, service: sh`:` }),
+    ...(distribution.steps === 'k3s'
+      ? k3sQuestions(distribution)
+      : { ...SERVICE_QUESTIONS, settingFiles: CLIENT_KEYS, service: sh`:` }),
   };
   return askHost(host, distribution, facts, more) as Promise<NodeAnswers>;
 }

@@ -53,13 +53,17 @@ export class Findings {
   }
 }
 
-const ofRun = new WeakMap<object, Findings>();
-
-export function findingsOf({ controller: { loader } }: Context): Findings {
-  const findings = ofRun.get(loader) ?? new Findings();
-  ofRun.set(loader, findings);
-  return findings;
+/** Gives each run a value of its own, which is made when the run first asks for it. */
+export function perRun<T extends object>(make: () => T): (context: Context) => T {
+  const values = new WeakMap<object, T>();
+  return ({ controller: { loader } }) => {
+    const value = values.get(loader) ?? make();
+    values.set(loader, value);
+    return value;
+  };
 }
+
+export const findingsOf: (context: Context) => Findings = perRun(() => new Findings());
 
 export const NOT_OBSERVED = 'nothing is known of the cluster yet: run the role "cluster" first';
 

@@ -2,23 +2,27 @@ import { type Context, defineModule, TaskFailure } from '../../modules/module.js
 import { unlessUndefined } from '../../template/source.js';
 import { valueLayer } from '../../vars/resolve.js';
 import { ask } from '../observe/answers.js';
-import type { Cluster } from '../observe/cluster.js';
+import { type Cluster, hasExternalEtcd } from '../observe/cluster.js';
 import { credentialQuestions, readCredentials } from '../observe/credentials.js';
 import { valueAt } from '../observe/documents.js';
 import { askStackedEtcd, etcdClient, LOCAL_ETCD } from '../observe/stacked-etcd.js';
 import {
   type EtcdVoter,
+  followersOf,
   planRemoval,
   removalTargets,
   serversAsVoters,
+  strayTargets,
   type Target,
   touchesEtcd,
+  unknownNames,
   votersOf,
 } from '../plan/removal.js';
 import { checking } from '../settings/check.js';
 import { removalSettings } from '../settings/groups.js';
 import { hostsIn } from '../settings/kubernetes.js';
 import { readSettings } from '../settings/read.js';
+import { recordedVip } from '../upkeep/endpoint/address.js';
 import { bulleted, findingsOf, NOT_OBSERVED, statusOf } from './findings.js';
 
 export const removalBegin = defineModule({
@@ -40,7 +44,7 @@ export const removalBegin = defineModule({
 });
 
 /** No host has been asked who it is, so they are matched by what the inventory says. */
-function targetsOf(context: Context): { cluster: Cluster; targets: Target[] } {
+function targetsOf(context: Context): { cluster: Cluster; targets: Target[]; hosts: { host: string; name: string }[] } {
   const { scope } = context;
   const { cluster } = statusOf(context);
   if (!cluster) throw new TaskFailure(NOT_OBSERVED);
@@ -52,7 +56,11 @@ function targetsOf(context: Context): { cluster: Cluster; targets: Target[] } {
       );
     return { host, name: first('node_name').toLowerCase(), address: first('node_ip', 'ip', 'ansible_host') };
   });
-  return { cluster, targets: removalTargets(readSettings(removalSettings, scope).remove_nodes, hosts, cluster.nodes) };
+  return {
+    cluster,
+    hosts,
+    targets: removalTargets(readSettings(removalSettings, scope).remove_nodes, hosts, cluster.nodes),
+  };
 }
 
 export const removalHosts = defineModule({
@@ -85,22 +93,24 @@ export const removalContact = defineModule({
 export const removalPlan = defineModule({
   name: 'removal_plan',
   description:
-    'Returns as `nodes` the steps for each node to remove, or fails with every reason not to. Delegate it to `cluster_delegate`.',
+    'Returns as `nodes` the steps for each node to remove and as `followers` the hosts whose endpoint lists one, or fails with every reason not to. Delegate it to `cluster_delegate`.',
   example: 'removal_plan:\ndelegate_to: "{{ cluster_delegate }}"',
   args: {},
   control: true,
   volatile: true,
   async plan(_, context) {
     const settings = readSettings(removalSettings, context.scope);
-    const { cluster, targets } = targetsOf(context);
+    const { cluster, hosts, targets: nodes } = targetsOf(context);
+    const isKubeadm = statusOf(context).distribution.steps === 'kubeadm';
+    const unknown = unknownNames(settings.remove_nodes, nodes);
     const client = etcdClient(cluster, settings.kubernetes_api_timeout);
     let voters: EtcdVoter[] = [];
-    if (touchesEtcd(cluster, targets)) {
-      const isKubeadm = statusOf(context).distribution.steps === 'kubeadm';
+    if (touchesEtcd(cluster, nodes) || (unknown.length > 0 && cluster.hasStaticPods && !hasExternalEtcd(cluster))) {
       voters = isKubeadm
         ? votersOf(await askStackedEtcd(context, client), cluster.nodes)
         : serversAsVoters(cluster.nodes);
     }
+    const targets = [...nodes, ...strayTargets(unknown, hosts, voters, cluster.nodes)];
     const reached = findingsOf(context).credentials;
     const { refusals, removals } = planRemoval({
       names: settings.remove_nodes,
@@ -111,6 +121,11 @@ export const removalPlan = defineModule({
       skipReset: settings.remove_skip_reset,
     });
     if (refusals.length > 0) throw new TaskFailure(bulleted('Nothing was changed:', refusals));
-    return { result: { nodes: removals, etcd_client: [...client, LOCAL_ETCD] } };
+    const followers = followersOf(cluster, targets, {
+      all: isKubeadm ? hosts.map(({ host }) => host) : [],
+      controlPlane: hostsIn(context.scope, 'kube_control_plane'),
+      hasVip: Boolean(recordedVip(cluster.applied) || context.scope.get('control_plane_vip')),
+    });
+    return { result: { nodes: removals, followers, etcd_client: [...client, LOCAL_ETCD] } };
   },
 });

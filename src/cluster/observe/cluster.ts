@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { type Dict, isDict, type Value } from '../../document/value.js';
 import { type Script, sh } from '../../transport/script.js';
+import { joinEndpoint } from '../addresses.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
 import { type Distribution, otherDistributions } from '../distributions.js';
 import { ADDONS_MAP, APPLIED_MAP, HOST_PATHS } from '../host-paths.js';
+import { OWN_ENDPOINT, recordedVip } from '../upkeep/endpoint/address.js';
 import { type Answers, type Asker, ask, existing, linesOf, parsed, textOf, Unreadable } from './answers.js';
 import { type Applied, readApplied } from './applied.js';
 import { mappingIn, textAt, valueAt } from './documents.js';
@@ -122,13 +124,16 @@ export function readCluster(
     ...['controlPlaneEndpoint', 'imageRepository'].map((key) => textAt(configuration, key)),
     ...[valueAt(configuration, 'etcd', 'external', 'endpoints') ?? []].flat().map(String),
   ];
+  const applied = readApplied(textAt(settings, 'applied'), `the ConfigMap ${APPLIED_MAP}`);
+  const apiPort = Number(/\d+/.exec(answers.apiPort?.out ?? '')?.[0] ?? 6443);
+  const outside = server === OWN_ENDPOINT && (recordedVip(applied) || apiAddresses(nodes, delegate)[0]);
   return {
     delegate,
     kubectl: [answers.program.out.trim(), ...distribution.kubectl.slice(1), ...adminFlags(distribution)],
     version: parsed("the cluster's version", 'a version', () => /^v(\d+\.\d+\.\d+\S*)$/.exec(version)?.[1]),
-    endpoint: reachable(server, nodes),
+    endpoint: outside ? joinEndpoint(outside, apiPort) : reachable(server, nodes),
     servers,
-    apiPort: Number(/\d+/.exec(answers.apiPort?.out ?? '')?.[0] ?? 6443),
+    apiPort,
     hostsEntries: entriesUsed(answers.hosts?.out ?? '', uses, apiAddresses(nodes, delegate)[0] ?? ''),
     caHash: caHashOf(parsed(`the CA in ${admin_kubeconfig}`, 'a certificate', () => certificatesIn(ca))[0]),
     configuration,
@@ -140,7 +145,7 @@ export function readCluster(
           trial: textAt(settings, 'proxyTrial') !== '',
         }
       : null,
-    applied: readApplied(textAt(settings, 'applied'), `the ConfigMap ${APPLIED_MAP}`),
+    applied,
     addons: textAt(settings, 'addons'),
     hasStaticPods: distribution.steps === 'kubeadm' && files.includes(control_plane_state),
     podNetwork: textAt(settings, 'builtinPodSubnet'),

@@ -2,7 +2,7 @@ import type { Dict } from '../../document/value.js';
 import { isDualStack } from './dual-stack.js';
 import type { Situation } from './model.js';
 import { proxyVariables } from './proxy.js';
-import { hostsEntries, planRelay } from './reach.js';
+import { hostsEntries } from './reach.js';
 
 export type OsPlan = {
   readonly due: boolean;
@@ -43,7 +43,6 @@ export function planOs(situation: Situation): OsPlan {
   const { settings } = situation.declared;
   const { machine } = situation.host;
   const { member, name, address } = situation.membership;
-  const relay = planRelay(situation) ? ['haproxy'] : [];
   const routesIPv6 = isDualStack(situation) || address.includes(':');
   // RHEL 10's cloud images leave it out. Without the kernel's version, dnf would take that of a newer kernel.
   const bridge =
@@ -53,9 +52,7 @@ export function planOs(situation: Situation): OsPlan {
     due: !member && !settings.skip_configure_os,
     skip_reason: member ? `${name} is already a member of the cluster` : 'skip_configure_os is set',
     uses_apt: machine.osFamily === 'Debian',
-    packages: [
-      ...new Set([...(PACKAGES[machine.osFamily] ?? []), ...bridge, ...relay, ...settings.configure_os_extra_packages]),
-    ],
+    packages: [...new Set([...(PACKAGES[machine.osFamily] ?? []), ...bridge, ...settings.configure_os_extra_packages])],
     environment: Object.fromEntries(
       Object.entries(proxyVariables(situation)).map(([key, value]) => [key.toLowerCase(), value]),
     ),

@@ -5,6 +5,10 @@ import { textAt, valueAt } from '../observe/documents.js';
 import { firstRecords } from '../reconfigure/first-record.js';
 import { planReconfigure, type ReconfigurePlan } from '../reconfigure/plan.js';
 import type { Settings } from '../settings/groups.js';
+import { OWN_ENDPOINT } from '../upkeep/endpoint/address.js';
+import { hasOwnEndpoint, withEndpoint } from '../upkeep/endpoint/creation.js';
+import { type EndpointPlan, planEndpoint } from '../upkeep/endpoint/plan.js';
+import { vipWarnings } from '../upkeep/endpoint/vip.js';
 import { type ContainerdPlan, planContainerd } from './containerd.js';
 import { addressDifferences, addressWarnings } from './dual-stack.js';
 import { clusterDifferences, identityDifferences, joinedDifferences } from './fixed-settings.js';
@@ -43,6 +47,7 @@ export type Steps = {
   readonly pod_network: { readonly may_declare: string; readonly manifest: string };
   /** Null unless the node needs a relay from its loopback to the API servers. */
   readonly relay: RelayPlan | null;
+  readonly endpoint: EndpointPlan;
   readonly node: NodeObjectPlan;
   readonly readiness: ReadinessPlan;
   readonly upgrade: UpgradePlan;
@@ -54,7 +59,9 @@ export type Steps = {
 type JoinPlan = {
   readonly due: boolean;
   readonly founder: string;
+  /** Where the API servers are reached from outside, and where kubeadm on this host finds them. */
   readonly endpoint: string;
+  readonly discovery: string;
   /** Whether what an earlier join left must go first, and whether that includes a Node. */
   readonly reset: boolean;
   readonly delete_node: boolean;
@@ -91,7 +98,8 @@ export function plan(situation: Situation): Plan {
   const install = !member || settings.kubernetes_binaries_install;
   const containerd = host.containerd && planContainerd(situation, host.containerd);
   const k3s = host.k3s && planK3s(situation, host.k3s.files);
-  const kubeadm = k3s ? null : planKubeadm(situation);
+  const kubeadm = k3s ? null : planKubeadm(withEndpoint(situation));
+  const endpoint = planEndpoint(situation);
   const node = planNodeObject(situation);
   const atCreation = clusterDifferences(situation);
   const atJoin = joinedDifferences(situation);
@@ -108,7 +116,7 @@ export function plan(situation: Situation): Plan {
         (running === 'NotReady' || (running === 'stopped' && startsKubelet))
       ) && !(upgrading && setting === 'kubeadm_patches'),
   );
-  const cautions = [...addressWarnings(situation), ...(containerd?.warnings ?? [])];
+  const cautions = [...addressWarnings(situation), ...vipWarnings(situation), ...(containerd?.warnings ?? [])];
   const noRuntime = { found: new Map(), programs: [], unsettled: false, batch: 0 };
   return {
     steps: {
@@ -143,6 +151,7 @@ export function plan(situation: Situation): Plan {
         manifest: declared.manifest,
       },
       relay: planRelay(situation),
+      endpoint: endpoint.plan,
       node: node.plan,
       readiness: planReadiness(situation, (startsKubelet && !k3s) || containerd?.plan.healthy === false),
       upgrade,
@@ -159,7 +168,11 @@ export function plan(situation: Situation): Plan {
       ...reconfigure.differences,
     ],
     left: [...atCreation, ...atJoin, ...identity, ...version, ...drift],
-    refusals: notSkipped(situation, [...refusals(situation), ...((k3s ?? containerd)?.refusals ?? [])]),
+    refusals: notSkipped(situation, [
+      ...refusals(situation),
+      ...endpoint.refusals,
+      ...((k3s ?? containerd)?.refusals ?? []),
+    ]),
     warnings: {
       cluster: listed(
         'These settings take effect only when a cluster is created, and this one has others:',
@@ -193,6 +206,7 @@ function planJoin(situation: Situation): JoinPlan {
     due: !membership.member || membership.unfinished,
     founder: run.founder,
     endpoint: host.k3s ? k3sEndpoint(situation) : (cluster?.endpoint ?? ''),
+    discovery: hasOwnEndpoint(situation) ? OWN_ENDPOINT : (cluster?.endpoint ?? ''),
     reset: membership.needsReset,
     delete_node: membership.needsReset && membership.node !== null,
     // Only create-cluster renews a member's certificate, so that add-node needs no SSH to the hosts of etcd.

@@ -2,6 +2,7 @@
 import { overlap, splitEndpoint } from '../addresses.js';
 import { textAt } from '../observe/documents.js';
 import type { Settings } from '../settings/groups.js';
+import { OWN_ADDRESS } from '../upkeep/endpoint/address.js';
 import { declaredConfiguration } from './kubeadm.js';
 import type { Situation } from './model.js';
 
@@ -42,7 +43,7 @@ export function proxyVariables(situation: Situation, kept: readonly string[] = [
   const direct = [
     ...['localhost', '127.0.0.1', '::1', name, address],
     ...host.machine.networks.filter((network) => address && overlap(network, `${address}/32`)),
-    splitEndpoint(value('controlPlaneEndpoint')).host,
+    ...[splitEndpoint(value('controlPlaneEndpoint')).host].filter((each) => each !== OWN_ADDRESS),
     ...[...pods, ...services],
     ...['.svc', `.${value('networking', 'dnsDomain') || 'cluster.local'}`],
     ...settings.node_no_proxy,

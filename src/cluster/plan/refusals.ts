@@ -1,11 +1,13 @@
-import { splitEndpoint } from '../addresses.js';
+import { joinEndpoint, splitEndpoint } from '../addresses.js';
 import { ETCD_MANIFEST } from '../host-paths.js';
+import { apiAddresses } from '../observe/cluster.js';
 import { textAt, valueAt } from '../observe/documents.js';
 import type { Room } from '../observe/machine.js';
+import { endpointOf, hasOwnEndpoint } from '../upkeep/endpoint/creation.js';
 import { isBefore } from '../version.js';
 import { nodeAddresses } from './dual-stack.js';
 import { k3sRefusals } from './k3s-refusals.js';
-import { declaredConfiguration, resetsOwnEtcd } from './kubeadm.js';
+import { resetsOwnEtcd } from './kubeadm.js';
 import { type Refusal, refuseIf, releaseOf, type Situation } from './model.js';
 import { programRefusals } from './programs.js';
 import { hostsEntries, loopbackRefusals, planRelay } from './reach.js';
@@ -143,8 +145,8 @@ function creationRefusals(situation: Situation): Refusal[] {
       'there is no cluster yet, and no host of kube_control_plane is in this run: widen --limit',
     ),
     ...refuseIf(
-      isKubeadm && declared.controlPlaneHosts.length > 1 && !declaredConfiguration(settings).controlPlaneEndpoint,
-      'several control-plane hosts need control_plane_endpoint: the "host:port" of a load balancer or a DNS name for them',
+      isKubeadm && declared.controlPlaneHosts.length > 1 && !endpointOf(situation),
+      'with api_relay set to false, several control-plane hosts need control_plane_endpoint: the "host:port" of a load balancer or a DNS name for them',
     ),
     ...refuseIf(
       settings.etcd_external && !isKubeadm,
@@ -161,11 +163,18 @@ function creationRefusals(situation: Situation): Refusal[] {
   ];
 }
 
+/** The relay goes to the API servers themselves, and not to a virtual address. */
+function placeToTry(situation: Situation): string {
+  const { cluster } = situation;
+  const [address] = cluster && hasOwnEndpoint(situation) ? apiAddresses(cluster.nodes, cluster.delegate) : [];
+  return cluster && address ? joinEndpoint(address, cluster.apiPort) : (cluster?.endpoint ?? '');
+}
+
 /** Where a new node must be able to connect. Configure-OS has not written `hosts_entries` yet. */
 export function apiServerOf(situation: Situation): { host: string; port: number } | null {
   const { declared, cluster } = situation;
   if (!cluster || declared.settings.preflight_skip.includes('api_server')) return null;
-  const { host, port = 443 } = splitEndpoint(cluster.endpoint);
+  const { host, port = 443 } = splitEndpoint(placeToTry(situation));
   return { host: hostsEntries(situation)[host] ?? host, port };
 }
 
@@ -178,7 +187,8 @@ export function roomRefusals(situation: Situation, room: Room, reachesApiServer:
   const { declared, cluster, host, membership } = situation;
   const needed = declared.settings.preflight_min_disk_mb;
   // etcd's ports are left to kubeadm, since the host may run an etcd of its own on purpose.
-  const ports = declared.isControlPlane ? [10250, 6443, 10257, 10259] : [10250];
+  const api = host.apiRelay !== null && hasOwnEndpoint(situation) ? [] : [6443];
+  const ports = declared.isControlPlane ? [10250, ...api, 10257, 10259] : [10250];
   return [
     // What a cut-off join left listening is stopped by the reset.
     ...ports.flatMap((port) =>
@@ -190,7 +200,9 @@ export function roomRefusals(situation: Situation, room: Room, reachesApiServer:
     ),
     ...(planRelay(situation)?.listen ?? []).flatMap((address) =>
       refuseIf(
-        host.apiRelay === null && room.listening.includes(splitEndpoint(address).port ?? 0),
+        host.apiRelay === null &&
+          !(declared.isControlPlane && hasOwnEndpoint(situation)) &&
+          room.listening.includes(splitEndpoint(address).port ?? 0),
         `busy port: the cluster looks for its API servers at ${address}, and something listens there; if that is a balancer of yours, set api_relay to false`,
         'ports',
       ),
@@ -204,7 +216,7 @@ export function roomRefusals(situation: Situation, room: Room, reachesApiServer:
     ),
     ...refuseIf(
       cluster && !reachesApiServer,
-      `unreachable API server: the host cannot connect to ${cluster?.endpoint}; check its routes, its firewall and hosts_entries`,
+      `unreachable API server: the host cannot connect to ${placeToTry(situation)}; check its routes, its firewall and hosts_entries`,
       'api_server',
     ),
   ];

@@ -1,4 +1,4 @@
-import { splitEndpoint } from '../addresses.js';
+import { isLoopback, splitEndpoint } from '../addresses.js';
 import { type Cluster, hasExternalEtcd } from '../observe/cluster.js';
 import type { Credentials } from '../observe/credentials.js';
 import { textAt } from '../observe/documents.js';
@@ -26,6 +26,9 @@ export interface EtcdVoter {
 export type Removal = {
   readonly name: string;
   readonly host: string;
+  readonly control_plane: boolean;
+  /** False for a member of etcd whose Node has been deleted. */
+  readonly drains: boolean;
   /** Whether a kubelet is there to confirm that the pods have gone. */
   readonly drain_waits: boolean;
   readonly etcd_member: { id: string } | null;
@@ -54,6 +57,42 @@ export function removalTargets(
       ? [{ node, host: named ?? own[0] ?? '' }]
       : [];
   });
+}
+
+/** Members of etcd that are down and have lost their Node, as after "kubectl delete node". No host can join past one. */
+export function strayTargets(
+  names: readonly string[],
+  hosts: readonly { host: string; name: string }[],
+  voters: readonly EtcdVoter[],
+  nodes: readonly NodeRecord[],
+): Target[] {
+  const stray = voters
+    .filter(({ name, healthy }) => !healthy && !nodes.some((node) => node.name === name))
+    .map(({ name }) => ({ ...NO_NODE, name }));
+  const named = hosts.map((each) => ({ ...each, address: '' }));
+  return removalTargets(names, named, stray);
+}
+
+const NO_NODE: NodeRecord = {
+  ...{ name: '', addresses: [], ready: false, version: '', runtime: '' },
+  ...{ control_plane: true, labels: {}, taints: [], declared: {} },
+};
+
+export function unknownNames(names: readonly string[], targets: readonly Target[]): string[] {
+  return names.filter((name) => !targets.some(({ node, host }) => node.name === name.toLowerCase() || host === name));
+}
+
+/** Which of the hosts that stay may have a leaving one in their relay or among their peers for the virtual address. */
+export function followersOf(
+  cluster: Cluster,
+  targets: readonly Target[],
+  { all, controlPlane, hasVip }: { all: readonly string[]; controlPlane: readonly string[]; hasVip: boolean },
+): string[] {
+  if (!targets.some(({ node }) => node.control_plane)) return [];
+  const hasRelays = Object.values(cluster.servers).some((server) => isLoopback(splitEndpoint(server).host));
+  return all.filter(
+    (host) => (hasRelays || (hasVip && controlPlane.includes(host))) && !targets.some((each) => each.host === host),
+  );
 }
 
 /** With no control-plane host left, the removal is refused whatever etcd would say. */
@@ -104,6 +143,8 @@ export function planRemoval(inputs: RemovalInputs): { refusals: string[]; remova
     return {
       name,
       host,
+      control_plane: node.control_plane,
+      drains: cluster.nodes.includes(node),
       drain_waits: node.ready && held?.signsInAs === name && !isAnother,
       etcd_member: voter ? { id: voter.id } : null,
       reset: held !== undefined && !isAnother,
@@ -121,7 +162,7 @@ export function planRemoval(inputs: RemovalInputs): { refusals: string[]; remova
 
 function removalRefusals({ names, cluster, targets, voters, reached, skipReset }: RemovalInputs): string[] {
   const isLeaving = (name: string): boolean => targets.some(({ node }) => node.name === name);
-  const unknown = names.filter((name) => !isLeaving(name.toLowerCase()) && !targets.some(({ host }) => host === name));
+  const unknown = unknownNames(names, targets);
   const endpoint = textAt(cluster.configuration, 'controlPlaneEndpoint');
   const behind = splitEndpoint(endpoint).host.toLowerCase();
   const controlPlane = cluster.nodes.some((node) => node.control_plane && !isLeaving(node.name))

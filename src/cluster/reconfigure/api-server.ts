@@ -22,7 +22,7 @@ const READS_FILES = { 'tsplay-files': { ...volume(API_FILES), readOnly: true } }
 
 /** Keyed parts of the ClusterConfiguration. Encryption can be on with no secret declared, while it is being turned off. */
 export function apiServerLayers(
-  { audit_policy, audit_log_path, oidc, encryption_secret }: Settings,
+  { audit_policy, audit_log_path, oidc, encryption_secret, control_plane_vip }: Settings,
   encrypts: boolean = encryption_secret !== '',
 ): [keyof Settings, Dict][] {
   const layers: [keyof Settings, Dict][] = [];
@@ -41,6 +41,7 @@ export function apiServerLayers(
     if (ca || ca_file) add('oidc', { 'oidc-ca-file': OIDC_CA }, READS_FILES);
   }
   if (encrypts) add('encryption_secret', { 'encryption-provider-config': ENCRYPTION }, READS_FILES);
+  if (control_plane_vip) layers.push(['control_plane_vip', { apiServer: { certSANs: { [control_plane_vip]: true } } }]);
   return layers;
 }
 

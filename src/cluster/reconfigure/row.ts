@@ -5,6 +5,7 @@ import type { DifferenceEvent } from '../../modules/control/findings.js';
 export type Phase =
   | 'etcd'
   | 'certificates'
+  | 'endpoint'
   | 'upgrade'
   | 'members'
   | 'shared'

@@ -67,6 +67,7 @@ export function planWhole(
       any: rows.length > 0,
       etcd: has('etcd'),
       certificates: has('certificates'),
+      endpoint: has('endpoint'),
       patch: has('patch'),
       backup: has('backup'),
       addons: has('addons'),

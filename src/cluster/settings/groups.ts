@@ -3,6 +3,7 @@ import { overlap } from '../addresses.js';
 import { etcdSettings } from '../etcd/settings.js';
 import { BACKUP, BACKUP_CHECKS } from '../upkeep/backup/settings.js';
 import { CERTIFICATES, CERTIFICATES_CHECKS } from '../upkeep/certificates/settings.js';
+import { ENDPOINT, ENDPOINT_CHECKS } from '../upkeep/endpoint/settings.js';
 import { IMAGES, IMAGES_CHECKS } from '../upkeep/images/settings.js';
 import { API_SERVER, oidcFaults } from './api-server.js';
 import { FETCH, SOURCES, VERSIONS } from './binaries.js';
@@ -61,11 +62,13 @@ export const nodeSettings = group(
     ...DRAIN,
     ...UPGRADE,
     ...JOB,
+    ...ENDPOINT,
     ...CERTIFICATES,
     ...BACKUP,
     ...IMAGES,
   },
   [
+    ...ENDPOINT_CHECKS,
     ...CERTIFICATES_CHECKS,
     ...BACKUP_CHECKS,
     ...IMAGES_CHECKS,

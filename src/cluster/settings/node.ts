@@ -208,13 +208,6 @@ export const KUBEADM = {
     effect: { kind: 'restart', how: '`tsplay apply` replaces the static pod, or restarts the kubelet.' },
     observed: 'The patches that the node was last given.',
   }),
-  api_relay: setting({
-    shape: flag,
-    default: true,
-    description:
-      'False if you run a balancer of your own on new nodes, in a cluster that [looks for its API servers at the loopback](roles.md#a-new-node-matches-its-cluster).',
-    effect: STEERS,
-  }),
   kubeadm_timeout: setting({
     shape: wholeNumber(1),
     default: 300,

@@ -3,6 +3,7 @@ import { etcdSettings } from '../etcd/settings.js';
 import { ADDONS } from '../upkeep/addons/settings.js';
 import { BACKUP } from '../upkeep/backup/settings.js';
 import { CERTIFICATES } from '../upkeep/certificates/settings.js';
+import { ENDPOINT } from '../upkeep/endpoint/settings.js';
 import { IMAGES } from '../upkeep/images/settings.js';
 import { PATCH } from '../upkeep/patch/settings.js';
 import { RESET } from '../upkeep/reset/settings.js';
@@ -28,6 +29,7 @@ export const SECTIONS: Readonly<Record<string, Entries>> = {
   'Audit logging, OIDC and encryption': API_SERVER,
   'k3s and k8e': K3S,
   'Applying, upgrading and removing': { ...APPLY, ...UPGRADE, ...REMOVAL, ...DRAIN },
+  'The endpoint': ENDPOINT,
   Certificates: CERTIFICATES,
   Backups: BACKUP,
   'Add-ons': ADDONS,

@@ -6,11 +6,12 @@ import type { Situation } from '../plan/model.js';
 import type { Row } from '../reconfigure/row.js';
 import { backupUpkeep } from './backup/upkeep.js';
 import { certificatesUpkeep } from './certificates/upkeep.js';
+import { endpointUpkeep } from './endpoint/upkeep.js';
 import { imagesUpkeep } from './images/upkeep.js';
 import { patchUpkeep } from './patch/upkeep.js';
 import { resetUpkeep } from './reset/upkeep.js';
 
-const UPKEEP = [certificatesUpkeep, backupUpkeep, imagesUpkeep, patchUpkeep, resetUpkeep];
+const UPKEEP = [endpointUpkeep, certificatesUpkeep, backupUpkeep, imagesUpkeep, patchUpkeep, resetUpkeep];
 
 export function upkeepQuestions(
   scope: Scope,

@@ -1,10 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { packages } from '../build/packages.js';
+import { offer } from '../build/packages.js';
 import { expectNoPlan } from '../commands.js';
 import { emulatedControlPlane } from '../emulation.js';
-import { type Guest, type GuestName, Lab, VERSIONS, waitFor } from '../lab.js';
+import { type GuestName, Lab, VERSIONS, waitFor } from '../lab.js';
 import { EDIT_SCHEDULER, givePodNetwork, kubesprayCluster } from '../layouts.js';
 import { ADD_NODE, failureOn, hostState } from '../nodes.js';
 import { adding, adoptQuietly, nodeField, READY } from '../takeover.js';
@@ -26,20 +24,9 @@ const runningConfig = (name: GuestName) =>
     return JSON.parse(await lab.kubectl(['get', '--raw', `/api/v1/nodes/${name}/proxy/configz`])).kubeletconfig;
   });
 
-/** Adds a package and what it needs to the guest's own apt repository. */
-async function offer(guest: Guest, name: string): Promise<void> {
-  const folder = await packages([name]);
-  const debs = readdirSync(folder).filter((file) => file.endsWith('.deb'));
-  for (const [index, deb] of debs.entries())
-    await guest.write(`/srv/apt/more${index}.deb`, readFileSync(join(folder, deb)));
-  await guest.sh(`cd /srv/apt; for deb in more*.deb; do dpkg-deb -f $deb
-    printf 'Filename: ./%s\\nSize: %s\\nSHA256: %s\\n\\n' $deb $(stat -c %s $deb) $(sha256sum $deb | cut -c-64)
-  done >>Packages`);
-}
-
 beforeAll(async () => {
   lab = await Lab.start({ snapshot: kubesprayCluster, guests: ['node2'] });
-  await offer(lab.guest('node2'), 'haproxy');
+  await offer(lab.guest('node2'), ['haproxy']);
   await givePodNetwork(lab.guest('node2'));
   await lab.guest('node2').pause();
 });

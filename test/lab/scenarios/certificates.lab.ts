@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFailed, test } from 'vitest';
 import { parse } from 'yaml';
 import { apply, plan, status, tryApply } from '../commands.js';
-import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
+import { ownEndpointVars, startCreatedCluster } from '../created-cluster.js';
 import { type Guest, type Lab, log, REGISTRIES, waitFor } from '../lab.js';
 
 // A control plane and a worker, whose clocks are set forward. This machine's is not, so kubectl runs in the guests.
@@ -18,12 +18,12 @@ let [plane, worker]: Guest[] = [];
 function declare(vars: object = { preflight_skip: ['clock'] }): void {
   lab.inventory({
     groups: { kube_control_plane: ['node1'], kube_node: ['node2'] },
-    vars: { ...createdClusterVars, apply_timeout: 240, ...vars },
+    vars: { ...ownEndpointVars, apply_timeout: 240, ...vars },
   });
 }
 
 beforeAll(async () => {
-  lab = await startCreatedCluster(['node2']);
+  lab = await startCreatedCluster(['node2'], ownEndpointVars);
   [plane, worker] = lab.guests;
   declare({});
   await lab.apply(['playbooks/add-node.yaml', '--limit', 'node2']);

@@ -2,12 +2,12 @@ import { appendFileSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ownArtifacts } from '../addons.js';
-import { installTools } from '../build/tools.js';
 import { nodeNames } from '../cluster.js';
 import { expectNoPlan, status } from '../commands.js';
 import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
 import { killAfter } from '../interrupt.js';
 import { type Lab, REGISTRIES, waitFor } from '../lab.js';
+import { fetchImages } from '../offline.js';
 
 // One story: a cluster is reset, and another is made on its host and a blank one while no registry runs.
 
@@ -30,7 +30,6 @@ const declareOffline = () =>
   });
 
 beforeAll(async () => {
-  await installTools({ skopeo: 'skopeo' });
   lab = await startCreatedCluster(['node2']);
   artifact_dir = await ownArtifacts(lab);
   declare();
@@ -38,22 +37,10 @@ beforeAll(async () => {
 afterAll(() => lab?.stop());
 
 test('the images are fetched once', async () => {
-  const location = `127.0.0.1:${lab.registries.main.localPort}`;
-  lab.file(
-    '.config/containers/registries.conf',
-    `[[registry]]\nprefix = "${REGISTRIES.main}"\nlocation = "${location}"\ninsecure = true\n`,
-  );
-  // The modules of fetch-artifacts.yaml. The bundle has its programs already.
-  const tasks = [
-    { images_for_site: {}, register: 'site' },
-    { image_fetch: { name: '{{ item.name }}', arch: '{{ item.arch }}' }, loop: '{{ site.images }}' },
-  ];
-  const playbook = lab.file('fetch.yaml', JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }]));
   declareOffline();
-  const fetch = () => lab.apply([playbook], { env: { HOME: lab.folder } });
-  await fetch();
+  await fetchImages(lab);
   expect(readdirSync(join(artifact_dir, 'images/amd64')).filter((name) => name.endsWith('.tar'))).toHaveLength(7);
-  expect((await fetch()).changed).toEqual([]);
+  expect((await fetchImages(lab)).changed).toEqual([]);
   await lab.registries.main.stop();
 });
 

@@ -5,17 +5,17 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { BACKUP, logState, readSecret, repacked, restoring, writeSecret } from '../backups.js';
 import { nodeNames } from '../cluster.js';
 import { expectNoPlan } from '../commands.js';
-import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
-import { calmScheduler } from '../emulation.js';
+import { ownEndpointVars, startCreatedCluster } from '../created-cluster.js';
+import { prepareBlank, VIP } from '../endpoint.js';
 import { killAfter } from '../interrupt.js';
-import { type Lab, waitFor } from '../lab.js';
+import { type GuestName, type Lab, waitFor } from '../lab.js';
 
 const FILE = 'cluster.tar.gz';
 const KEY = randomBytes(32).toString('base64');
 let lab: Lab;
 
-const declare = (vars = {}) =>
-  lab.inventory({ groups: { kube_control_plane: ['node1'] }, vars: { ...createdClusterVars, ...vars } });
+const declare = (host: GuestName, vars = {}) =>
+  lab.inventory({ groups: { kube_control_plane: [host] }, vars: { ...ownEndpointVars, ...vars } });
 
 /** As an operator does it by hand, so that neither the inventory nor kubeadm's ConfigMap knows of it. */
 async function encryptByHand(): Promise<void> {
@@ -32,8 +32,8 @@ async function encryptByHand(): Promise<void> {
 }
 
 beforeAll(async () => {
-  lab = await startCreatedCluster([]);
-  declare();
+  lab = await startCreatedCluster([], ownEndpointVars);
+  declare('node1');
 });
 beforeEach(({ onTestFailed }) => onTestFailed(() => logState(lab)));
 afterAll(() => lab?.stop());
@@ -57,18 +57,21 @@ test('a backup is one private archive, in which an encrypted Secret stays encryp
   expect([snapshot.includes('k8s:enc:secretbox:v1:mine'), snapshot.includes('before-sesame')]).toEqual([true, false]);
 });
 
-test('the Secret is read after a restore onto a blank host, though the first try was killed', async () => {
-  await calmScheduler(await lab.addBlank('node1'));
-  declare({ backup_schedule: 'daily' });
+test('the Secret is read after a restore onto a blank host of another name and address, though the first try was killed', async () => {
+  await lab.remove('node1');
+  await prepareBlank(await lab.addBlank('node2'));
+  declare('node2', { backup_schedule: 'daily' });
   await killAfter(lab, [...restoring(FILE), '-i', 'inventory.yaml'], 'Put the restored data in place');
   const run = await lab.apply([...restoring(FILE), '-vv', '--diff']);
   expect(run.stdout).not.toMatch(/PRIVATE KEY/);
   expect(run.stdout).not.toContain(KEY);
   expect(await readSecret(lab, 'before')).toBe('before-sesame');
-  expect(await nodeNames(lab)).toEqual(['node1', 'old-worker']);
+  expect(await nodeNames(lab)).toEqual(['node2', 'old-worker']);
   expect(run.warnings.join('\n')).toContain('-e remove_nodes=old-worker');
-  expect(await lab.guest('node1').sh('ls /var/backups/kubernetes')).toMatch(/^tsplay-\S+-timer-\S+$/);
-  expect(await lab.guest('node1').sh('ls /var/lib/tsplay /var/lib/etcd')).not.toMatch(/restor|unpacking/);
+  expect(await lab.guest('node2').sh('ls /var/backups/kubernetes')).toMatch(/^tsplay-\S+-timer-\S+$/);
+  expect(await lab.guest('node2').sh('ls /var/lib/tsplay /var/lib/etcd')).not.toMatch(/restor|unpacking/);
+  const ask = `curl -fsS --cacert /etc/kubernetes/pki/ca.crt https://${VIP}:6443/readyz`;
+  expect(await waitFor('the virtual address', () => lab.guest('node2').sh(ask))).toBe('ok');
 });
 
 test('the plan is empty afterwards', () => expectNoPlan(lab));

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
+import { ownEndpointVars, startCreatedCluster } from '../created-cluster.js';
 import { killAfter } from '../interrupt.js';
 import { type Lab, VERSIONS } from '../lab.js';
 import { asRelease } from '../release.js';
@@ -9,8 +9,8 @@ const version = `v${VERSIONS.kubernetes}`;
 let lab: Lab;
 
 beforeAll(async () => {
-  lab = await startCreatedCluster(['node2']);
-  lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars: createdClusterVars });
+  lab = await startCreatedCluster(['node2'], ownEndpointVars);
+  lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node2'] }, vars: ownEndpointVars });
   await lab.apply(['playbooks/create-cluster.yaml']);
 });
 afterAll(() => lab?.stop());

@@ -3,7 +3,7 @@ import { Problems, unlessFaulty } from '../../../document/diagnostic.js';
 import { type Context, defineModule, type Module, TaskFailure } from '../../../modules/module.js';
 import { sh } from '../../../transport/script.js';
 import { currentPlan } from '../../modules/current-plan.js';
-import { bulleted, type Findings, findingsOf, hostOf, NOT_OBSERVED, statusOf } from '../../modules/findings.js';
+import { bulleted, findingsOf, hostOf, NOT_OBSERVED, perRun, statusOf } from '../../modules/findings.js';
 import { artifactPath } from '../../plan/artifacts.js';
 import { releaseOf } from '../../plan/model.js';
 import { bareRow, refused } from '../../reconfigure/row.js';
@@ -28,9 +28,8 @@ interface State {
   readonly turns: readonly Turn[];
 }
 
-const states = new WeakMap<Findings, State>();
-/** The record as this run last saw or wrote it. */
-const records = new WeakMap<Findings, readonly Recorded[]>();
+/** `record` is as this run last saw or wrote it. */
+const slotOf = perRun((): { state?: State; record?: readonly Recorded[] } => ({}));
 
 const HELM_LOCK = '/run/tsplay-helm.lock';
 /** Not in /var, which may forbid running programs. */
@@ -47,7 +46,7 @@ function isInCharge(context: Context): boolean {
 async function observe(context: Context, prunes: boolean): Promise<AddonInputs | undefined> {
   const settings = readSettings(addonSettings, context.scope);
   const { cluster } = statusOf(context);
-  const known = [...recordIn(cluster?.addons ?? ''), ...(records.get(findingsOf(context)) ?? [])];
+  const known = [...recordIn(cluster?.addons ?? ''), ...(slotOf(context).record ?? [])];
   if (settings.addons.length + known.length === 0) return undefined;
   const { situation } = currentPlan(context);
   const kubectl = sh`${cluster?.kubectl ?? []} ${`--request-timeout=${situation.declared.settings.kubernetes_api_timeout}s`}`;
@@ -106,8 +105,7 @@ const addonsPlan = defineModule({
       const table = tableOf(refusals, (text) => context.controller.loader.secrets.mask(text));
       throw new TaskFailure(bulleted('No add-on was changed. These cannot be applied:', table));
     }
-    states.set(findingsOf(context), { inputs, turns });
-    records.set(findingsOf(context), inputs.record);
+    Object.assign(slotOf(context), { state: { inputs, turns }, record: inputs.record });
     return {
       result: {
         turns: turns.map(({ during: { name } }, index) => ({ name, index })),
@@ -125,8 +123,8 @@ const addonTurn = defineModule({
   control: true,
   volatile: true,
   plan({ index }, context) {
-    const findings = findingsOf(context);
-    const { inputs, turns } = states.get(findings) ?? {};
+    const slot = slotOf(context);
+    const { inputs, turns } = slot.state ?? {};
     const turn = turns?.[index];
     if (!inputs || !turn) throw new TaskFailure('the add-ons have not been compared: run addons_plan first');
     const { helm_version, addons_timeout } = readSettings(addonSettings, context.scope);
@@ -138,7 +136,7 @@ const addonTurn = defineModule({
         const kubectl = sh`${cluster.kubectl}`;
         const helm = sh`${`${helmFolder(helm_version)}/helm`} ${`--kubeconfig=${distribution.admin_kubeconfig}`}`;
         const tools = { host, kubectl, helm, lock: HELM_LOCK, timeout: `--timeout=${addons_timeout}s`, inputs };
-        records.set(findings, await takeTurn(tools, turn, records.get(findings) ?? []));
+        slot.record = await takeTurn(tools, turn, slot.record ?? []);
         return undefined;
       },
     };

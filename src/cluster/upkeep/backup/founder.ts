@@ -4,6 +4,7 @@ import type { Dict } from '../../../document/value.js';
 import { type Cluster, certificatesDir } from '../../observe/cluster.js';
 import { textAt, valueAt } from '../../observe/documents.js';
 import { merged } from '../../plan/merge.js';
+import type { Observed } from '../../plan/model.js';
 import { keyed, unkeyed } from '../../reconfigure/keyed.js';
 import { type Backup, ENCRYPTION_FLAG } from './backup.js';
 import { throughMounts } from './manifests.js';
@@ -32,10 +33,21 @@ function configurationOf({ cluster, encryptionPath: path }: Backup): Dict {
   return merged(known, { apiServer: { extraArgs: { [ENCRYPTION_FLAG]: path }, extraVolumes: { encryption: volume } } });
 }
 
-/** The first host is planned for as one that joins, but needs no endpoint that it could share with others. */
+/**
+ * The first host is planned for as one that joins, but needs no endpoint that it could share with others. The old
+ * control plane is gone, so neither its relay nor its keepalived may wait for that.
+ */
 export function forFounder(cluster: Cluster): Cluster {
   const configuration = { controlPlaneEndpoint: cluster.endpoint, ...cluster.configuration };
-  return { ...cluster, configuration, servers: { ...cluster.servers, join: '' } };
+  const nodes = cluster.nodes.filter(({ control_plane }) => !control_plane);
+  return { ...cluster, configuration, nodes, servers: { ...cluster.servers, join: '' } };
+}
+
+/** Who is Ready, and who may hold the virtual address, is known only after the restore, where add-node.yaml checks it. */
+export function forJoiner(observed: Observed, cluster: Cluster): Observed {
+  const nodes = cluster.nodes.map((node) => ({ ...node, ready: false }));
+  const upkeep = { ...observed.host.upkeep, vipNeighbour: { rc: 0, out: '', err: '' } };
+  return { ...observed, cluster: { ...cluster, nodes }, host: { ...observed.host, upkeep } };
 }
 
 /** `init` is the InitConfiguration that the host would have for a new cluster. */

@@ -11,7 +11,7 @@ import { controllerPath, etcdSettings } from '../../etcd/settings.js';
 import { HOST_PATHS } from '../../host-paths.js';
 import { confirm } from '../../modules/confirm.js';
 import { currentPlan, planIn } from '../../modules/current-plan.js';
-import { bulleted, type Findings, findingsOf, hostOf, statusOf } from '../../modules/findings.js';
+import { bulleted, findingsOf, hostOf, perRun, statusOf } from '../../modules/findings.js';
 import { nodeFacts, observeHost, wantedIn } from '../../modules/observe.js';
 import { clusterFacts } from '../../modules/status.js';
 import { Unreadable } from '../../observe/answers.js';
@@ -30,7 +30,7 @@ import { upkeepQuestions } from '../list.js';
 import { readArchive } from './archive.js';
 import { type Backup, backupIn } from './backup.js';
 import { download } from './download.js';
-import { forFounder, founderFiles } from './founder.js';
+import { forFounder, forJoiner, founderFiles } from './founder.js';
 import { RESTORE_PATHS } from './paths.js';
 import { isNewNode, planRestore, type Restore, type Turn } from './restore.js';
 import { restoreSettings } from './settings.js';
@@ -48,10 +48,10 @@ interface State {
   plan?: Restore;
 }
 
-const states = new WeakMap<Findings, State>();
+const slotOf = perRun((): { state?: State } => ({}));
 
 function stateOf(context: Context): State {
-  const state = states.get(findingsOf(context));
+  const { state } = slotOf(context);
   if (!state) throw new TaskFailure('no backup has been read: run restore_open first');
   return state;
 }
@@ -64,9 +64,8 @@ function planOf(context: Context): Restore {
 
 async function open(context: Context, file: string, name: string): Promise<void> {
   const backup = backupIn(await readArchive(file, name));
-  const findings = findingsOf(context);
-  states.set(findings, { backup, file, hosts: new Map(), serving: new Map() });
-  findings.status = {
+  slotOf(context).state = { backup, file, hosts: new Map(), serving: new Map() };
+  findingsOf(context).status = {
     cluster: forFounder(backup.cluster),
     distribution: laidOutAs(DISTRIBUTIONS.kubeadm, backup.cluster),
   };
@@ -215,7 +214,8 @@ export const restorePart = defineModule({
     const { holding, blank } = hosts.get(host) as NonNullable<ReturnType<typeof hosts.get>>;
     const { part, node, kept, unpacked, command } = planOf(context).turns.get(host) as Turn;
     const isNew = isNewNode(part);
-    const observed = part === 'founds' ? { ...blank, cluster: statusOf(context).cluster } : blank;
+    const observed =
+      part === 'founds' ? { ...blank, cluster: statusOf(context).cluster } : forJoiner(blank, backup.cluster);
     if (isNew) {
       findings.record(host, observed);
       controller.setVars('set_fact', nodeFacts(observed, findings));

@@ -3,8 +3,10 @@ import { hostList } from '../../../document/words.js';
 import { joinEndpoint, splitEndpoint } from '../../addresses.js';
 import { canBump, restoreTool } from '../../etcd/plan/restore.js';
 import { stamp } from '../../etcd/plan/snapshot.js';
+import { textAt } from '../../observe/documents.js';
 import { SAFE_RESET } from '../../plan/membership.js';
 import { versionOf } from '../../version.js';
+import { OWN_ENDPOINT } from '../endpoint/address.js';
 import type { BackedNode, Backup } from './backup.js';
 import { RESTORE_PATHS } from './paths.js';
 import { dataDirOf, type Holding } from './survey.js';
@@ -68,8 +70,9 @@ function misfitOf({ node, kubeletVersion, isControlPlane, plane }: Holding, { no
   return plane.fit.encryption === fit.encryption ? '' : 'it has other keys for encryption';
 }
 
-/** The address of the one old host that the endpoint leads to, if it leads to no balancer. */
+/** The address of the one old host that the endpoint leads to, if it leads to no balancer or relay. */
 function pinnedAddress({ backup: { cluster, nodes }, hostsEntries, holdings }: RestoreInput): string | undefined {
+  if (textAt(cluster.configuration, 'controlPlaneEndpoint') === OWN_ENDPOINT) return undefined;
   const { host } = splitEndpoint(cluster.endpoint);
   const address = hostsEntries[host] ?? cluster.hostsEntries[host] ?? host;
   const planes = nodes.flatMap((node) => (node.isControlPlane ? node.addresses : []));

@@ -1,11 +1,11 @@
 // The modules that decide what the role `certificates` does on a host.
 import { unlessFaulty } from '../../../document/diagnostic.js';
-import { type Context, defineModule, TaskFailure } from '../../../modules/module.js';
+import { defineModule, TaskFailure } from '../../../modules/module.js';
 import { valueLayer } from '../../../vars/resolve.js';
 import { DISTRIBUTIONS } from '../../distributions.js';
 import { HOST_PATHS } from '../../host-paths.js';
 import { currentPlan } from '../../modules/current-plan.js';
-import { bulleted, type Findings, findingsOf, hostOf } from '../../modules/findings.js';
+import { bulleted, hostOf, perRun } from '../../modules/findings.js';
 import { Unreadable } from '../../observe/answers.js';
 import { nodeSettings } from '../../settings/groups.js';
 import { readSome } from '../../settings/read.js';
@@ -31,14 +31,7 @@ export const certificatesPlan = defineModule({
   },
 });
 
-const examined = new WeakMap<Findings, Map<string, Examined>>();
-
-function examinedIn(context: Context): Map<string, Examined> {
-  const findings = findingsOf(context);
-  const hosts = examined.get(findings) ?? new Map<string, Examined>();
-  examined.set(findings, hosts);
-  return hosts;
-}
+const examinedIn = perRun(() => new Map<string, Examined>());
 
 export const certificatesExamine = defineModule({
   name: 'certificates_examine',

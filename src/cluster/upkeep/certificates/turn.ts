@@ -2,6 +2,7 @@
 import { valueAt } from '../../observe/documents.js';
 import type { Situation } from '../../plan/model.js';
 import { canSpare } from '../../plan/quorum.js';
+import { serversAsVoters } from '../../plan/removal.js';
 import { kubeletFault } from '../../reconfigure/health.js';
 import { judged } from './upkeep.js';
 import { type Work, workOf } from './work.js';
@@ -16,9 +17,7 @@ export type Turn = Work & {
 
 /** k3s's etcd runs in the service, and only its node shows whether it serves. */
 function serviceObjection({ cluster, membership: { name } }: Situation): string {
-  const servers = (cluster?.nodes ?? []).flatMap((node) =>
-    node.control_plane ? { ...node, healthy: node.ready } : [],
-  );
+  const servers = serversAsVoters(cluster?.nodes ?? []);
   const self = servers.find((server) => server.name === name);
   if (!self || canSpare(servers, self)) return '';
   const down = servers.flatMap((server) => (server.healthy ? [] : server.name));

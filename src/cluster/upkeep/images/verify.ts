@@ -2,7 +2,7 @@
 import { type Context, TaskFailure } from '../../../modules/module.js';
 import { sha256Of } from '../../digest.js';
 import { currentPlan } from '../../modules/current-plan.js';
-import { bulleted, type Findings, findingsOf, hostOf } from '../../modules/findings.js';
+import { bulleted, findingsOf, hostOf, perRun } from '../../modules/findings.js';
 import type { BundledImage } from './bundle.js';
 import { FILL, type ImagesPlan, observedImagesPlan } from './plan.js';
 
@@ -12,14 +12,7 @@ interface Noted {
   readonly sums: Map<string, Promise<string>>;
 }
 
-const ofRun = new WeakMap<Findings, Noted>();
-
-function notedIn(context: Context): Noted {
-  const findings = findingsOf(context);
-  const noted = ofRun.get(findings) ?? { plans: new Map(), sums: new Map() };
-  ofRun.set(findings, noted);
-  return noted;
-}
+const notedIn = perRun((): Noted => ({ plans: new Map(), sums: new Map() }));
 
 export function noteImages(context: Context): void {
   const host = hostOf(context);

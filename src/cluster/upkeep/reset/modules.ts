@@ -1,8 +1,8 @@
-import { type Context, defineModule, type Module, TaskFailure } from '../../../modules/module.js';
+import { defineModule, type Module, TaskFailure } from '../../../modules/module.js';
 import { valueLayer } from '../../../vars/resolve.js';
 import { DISTRIBUTIONS } from '../../distributions.js';
 import { confirm } from '../../modules/confirm.js';
-import { bulleted, type Findings, findingsOf, hostOf } from '../../modules/findings.js';
+import { bulleted, hostOf, perRun } from '../../modules/findings.js';
 import { clusterFacts } from '../../modules/status.js';
 import { checking } from '../../settings/check.js';
 import { hostsIn } from '../../settings/kubernetes.js';
@@ -13,13 +13,7 @@ import { resetSettings } from './settings.js';
 import { type Held, surveyHost } from './survey.js';
 import { RESET_MARKER } from './upkeep.js';
 
-const surveyed = new WeakMap<Findings, Map<string, Held>>();
-
-function surveyedIn(context: Context): Map<string, Held> {
-  const hosts = surveyed.get(findingsOf(context)) ?? new Map<string, Held>();
-  surveyed.set(findingsOf(context), hosts);
-  return hosts;
-}
+const surveyedIn = perRun(() => new Map<string, Held>());
 
 const resetSurvey = defineModule({
   name: 'reset_survey',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { planRestore, revisionBump } from '../../../../src/cluster/upkeep/backup/restore.js';
-import { backupWith, HEADER, nodesJson } from './archives.js';
+import { answers, backupWith, HEADER, nodesJson } from './archives.js';
 
 const PLANES = ['node1', 'node2', 'node3'];
 const addressOf = (name: string): string => `10.77.0.1${name.at(-1)}`;
@@ -47,6 +47,16 @@ test('a whole cluster restores every member into one new etcd, whose revision do
 test('on blank hosts one founds, and the others join in place of their old Nodes', () => {
   const { parts, deleted, refusals } = plan(all.map(blank));
   expect([parts, deleted, refusals]).toEqual([['founds', 'joins', 'joins', 'joins'], ['node2', 'node3', 'node4'], []]);
+});
+
+test("a cluster with tsplay's own endpoint is restored onto hosts of any address", async () => {
+  const own = await backupWith({
+    'cluster/nodes.json': nodesJson(nodes, PLANES),
+    'cluster/server': 'server: https://127.0.64.43:6443\n',
+    'cluster/configmaps.json': answers.settings.out.replaceAll('10.77.0.11:6443', '127.0.64.43:6443'),
+  });
+  const { parts, refusals } = plan([blank('node2'), blank('node3')], { backup: own, controlPlane: ['node2', 'node3'] });
+  expect([parts, refusals]).toEqual([['founds', 'joins'], []]);
 });
 
 test.each([
