@@ -1,5 +1,6 @@
 import type { X509Certificate } from 'node:crypto';
 import { crypto } from '../document/packages.js';
+import { sha256 } from './digest.js';
 
 const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
@@ -34,5 +35,5 @@ export function certificatesIn(text: string): [X509Certificate, ...X509Certifica
 /** The hash by which kubeadm pins a CA. */
 export function caHashOf({ publicKey }: X509Certificate): string {
   const key = publicKey.export({ type: 'spki', format: 'der' });
-  return `sha256:${crypto().createHash('sha256').update(key).digest('hex')}`;
+  return `sha256:${sha256(key)}`;
 }

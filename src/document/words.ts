@@ -29,6 +29,9 @@ export function hostList(hosts: readonly string[]): string {
   return oneLine(runs.flatMap(spell).join(', '));
 }
 
+/** A line that is said only on a condition, to be spread into a list. */
+export const when = (condition: unknown, text: string): string[] => (condition ? [text] : []);
+
 export type Group<T> = [T, ...T[]];
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | number): Group<T>[] {

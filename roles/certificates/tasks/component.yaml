@@ -15,4 +15,4 @@
     name: "{{ certificates_component }}"
     after: "{{ certificates_process }}"
     patient: "{{ certificates_patient }}"
-    timeout: "{{ certificates_timeout }}"
+    timeout: "{{ apply_timeout }}"

@@ -11,6 +11,6 @@
   include_tasks: component.yaml
   loop: "{{ certificates_work.restarts }}"
   loop_control: { loop_var: certificates_component }
-  vars: { certificates_patient: false, certificates_timeout: "{{ apply_timeout }}" }
+  vars: { certificates_patient: false }
 
 - import_tasks: node.yaml

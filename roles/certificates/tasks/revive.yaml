@@ -31,7 +31,7 @@
           include_tasks: component.yaml
           loop: "{{ certificates_work.components }}"
           loop_control: { loop_var: certificates_component }
-          vars: { certificates_patient: true, certificates_timeout: "{{ apply_timeout }}" }
+          vars: { certificates_patient: true }
 
 # Together, since none is ready before its etcd has a quorum.
 - name: Restart k3s or k8e, which renews its certificates as it starts

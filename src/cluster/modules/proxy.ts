@@ -1,7 +1,7 @@
-import { crypto } from '../../document/packages.js';
 import type { Dict } from '../../document/value.js';
 import { type Context, defineModule, succeeded, TaskFailure } from '../../modules/module.js';
 import { type Script, sh } from '../../transport/script.js';
+import { sha256 } from '../digest.js';
 import { APPLIED_MAP } from '../host-paths.js';
 import { ask, causeOf, lastLine, textOf } from '../observe/answers.js';
 import { mappingIn, textAt, valueAt } from '../observe/documents.js';
@@ -62,10 +62,7 @@ export const proxyUse = defineModule({
     if (text === undefined)
       throw new TaskFailure("kube-proxy's config needs its ConfigMap, and every control-plane node in the run");
     // Every kube-proxy ends as soon as its file changes, so a trial never reuses a ConfigMap.
-    const name =
-      config === 'own'
-        ? 'kube-proxy'
-        : `tsplay-kube-proxy-${crypto().createHash('sha256').update(text).digest('hex').slice(0, 10)}`;
+    const name = config === 'own' ? 'kube-proxy' : `tsplay-kube-proxy-${sha256(text).slice(0, 10)}`;
     return {
       result: {},
       async apply(host) {

@@ -1,7 +1,7 @@
 // Turning encryption at rest on or off, or changing its key, while every API server can read what any other writes.
 import { isDeepStrictEqual } from 'node:util';
-import { crypto } from '../../document/packages.js';
 import type { Value } from '../../document/value.js';
+import { sha256 } from '../digest.js';
 import { parsed } from '../observe/answers.js';
 import { ENCRYPTION } from './api-server.js';
 
@@ -14,7 +14,7 @@ const PLAIN = { identity: {} };
 /** etcd's values carry the key's name, so the name comes from the key. */
 function providerOf(secret: string): Value {
   if (secret === '') return PLAIN;
-  const name = crypto().createHash('sha256').update(secret).digest('hex').slice(0, 12);
+  const name = sha256(secret).slice(0, 12);
   return { secretbox: { keys: [{ name, secret }] } };
 }
 

@@ -1,14 +1,12 @@
-// What the controller's own Helm does: it gets a chart, packs it and renders it. It is given no cluster.
-import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Dict } from '../../../document/value.js';
-import { controllerTemporary } from '../../../modules/files/temporary.js';
 import { TaskFailure } from '../../../modules/module.js';
 import type { Artifact } from '../../artifact.js';
 import { sha256 } from '../../digest.js';
 import { mappingIn, textAt } from '../../observe/documents.js';
+import { inFolder, runHere } from '../controller.js';
 import { objectsIn } from './objects.js';
 import type { Entry } from './settings.js';
 
@@ -32,16 +30,9 @@ export function helmArtifact(settings: { helm_version: string; helm_download_url
 }
 
 function run(program: string, words: readonly string[], input: string = ''): Promise<Buffer> {
-  const options = { encoding: 'buffer', maxBuffer: 1 << 28, env: { ...process.env, KUBECONFIG: '/dev/null' } } as const;
-  return new Promise((resolve, reject) => {
-    const child = execFile(program, words, options, (error, stdout, stderr) => {
-      if (error?.code === 'ENOENT')
-        reject(new TaskFailure(`addons has a chart, and this machine has no ${program}. Install it.`));
-      else if (error) reject(new ChartFault(helmSaid(stderr.toString()) || error.message));
-      else resolve(stdout);
-    });
-    child.stdin?.on('error', () => undefined).end(input);
-  });
+  const env = { ...process.env, KUBECONFIG: '/dev/null' };
+  const failure = (said: string): Error => new ChartFault(helmSaid(said));
+  return runHere([program, ...words], { doing: 'read a chart of addons', env, input, failure });
 }
 
 export const helmSaid = (stderr: string): string =>
@@ -50,12 +41,6 @@ export const helmSaid = (stderr: string): string =>
     .replace(/Use --debug flag.*/, '')
     .replace(/\s+/g, ' ')
     .trim();
-
-async function inFolder<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = controllerTemporary(parent);
-  mkdirSync(folder, 0o700);
-  return work(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
-}
 
 const onlyFileIn = (folder: string): string => join(folder, readdirSync(folder)[0] ?? '');
 

@@ -1,12 +1,10 @@
-// Reads a backup's archive on the controller, and checks all of it.
-import { spawn } from 'node:child_process';
-import { createReadStream, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { crypto } from '../../../document/packages.js';
-import { controllerTemporary } from '../../../modules/files/temporary.js';
 import { TaskFailure } from '../../../modules/module.js';
 import { sha256 } from '../../digest.js';
+import { inFolder, runHere } from '../controller.js';
 
 const FORMAT = 1;
 const HEADER = 'tsplay-backup';
@@ -22,19 +20,6 @@ export interface Archive {
   readonly revision: number;
   /** Every file but the snapshot, by its name in the archive. */
   readonly files: ReadonlyMap<string, Buffer>;
-}
-
-/** Runs tar, and gives its first complaint if it fails. */
-function tar(words: readonly string[]): Promise<string | undefined> {
-  return new Promise((resolve, reject) => {
-    const child = spawn('tar', words, { stdio: ['ignore', 'ignore', 'pipe'] });
-    let said = '';
-    child.stderr.on('data', (chunk: Buffer) => {
-      said += chunk;
-    });
-    child.on('error', (error) => reject(new TaskFailure(`could not run tar on the controller: ${error.message}`)));
-    child.on('close', (code) => resolve(code === 0 ? undefined : said.trim().split('\n')[0] || 'tar failed'));
-  });
 }
 
 /** The snapshot's SHA-256, and whether it ends with that of the rest, as etcd writes it. */
@@ -65,13 +50,12 @@ function headerIn(text: string, name: string): Omit<Archive, 'files'> | undefine
 }
 
 /** `name` is what messages call the file. It is unpacked into a private folder, which is removed at once. */
-export async function readArchive(path: string, name: string = path): Promise<Archive> {
+export function readArchive(path: string, name: string = path): Promise<Archive> {
   const damaged = (why: string): TaskFailure => new TaskFailure(`${name} is damaged: ${why}`);
-  const folder = controllerTemporary(tmpdir());
-  mkdirSync(folder, 0o700);
-  try {
-    const complaint = await tar(['-xzf', path, '--no-same-owner', '-C', folder]);
-    if (complaint) throw new TaskFailure(`${name} is damaged, or is no backup: ${complaint}`);
+  const failure = (said: string): Error =>
+    new TaskFailure(`${name} is damaged, or is no backup: ${said.split('\n')[0]}`);
+  return inFolder(tmpdir(), async (folder) => {
+    await runHere(['tar', '-xzf', path, '--no-same-owner', '-C', folder], { doing: `read ${name}`, failure });
     const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((each) => !each.isDirectory());
     const names = entries.map((each) => relative(folder, join(each.parentPath, each.name)));
     if (!names.includes(HEADER)) throw new TaskFailure(`${name} is no backup of tsplay's: it has no file ${HEADER}`);
@@ -92,7 +76,5 @@ export async function readArchive(path: string, name: string = path): Promise<Ar
     if (changed) throw damaged(`${changed} does not match its checksum`);
     if (!snapshot.isWhole) throw damaged("the snapshot does not match etcd's own checksum");
     return { ...header, files };
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }

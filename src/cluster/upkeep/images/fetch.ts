@@ -1,15 +1,4 @@
-// Fills the folder "images", on the machine that has internet. kubeadm names the images, and skopeo copies them.
-import { execFile } from 'node:child_process';
-import {
-  chmodSync,
-  copyFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Dict, Value } from '../../../document/value.js';
@@ -19,17 +8,13 @@ import { lastLine, parsed } from '../../observe/answers.js';
 import { textAt, valueAt } from '../../observe/documents.js';
 import { withoutEmpty } from '../../plan/merge.js';
 import { isBefore } from '../../version.js';
+import { inFolder, runHere } from '../controller.js';
 import { archivePath, recordImage } from './bundle.js';
 import { fullName, IMAGE_NAME } from './names.js';
 
-function run([program = '', ...words]: string[], doing: string, cwd: string, signal?: AbortSignal): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(program, words, { cwd, signal }, (error, stdout, stderr) => {
-      const cause = error?.code === 'ENOENT' ? `${program} is not installed on this machine` : lastLine(stderr);
-      if (error) reject(new TaskFailure(`could not ${doing}: ${cause || error.message}`));
-      else resolve(stdout);
-    });
-  });
+function run(words: string[], doing: string, cwd: string, signal?: AbortSignal): Promise<Buffer> {
+  const failure = (said: string): Error => new TaskFailure(`could not ${doing}: ${lastLine(said)}`);
+  return runHere(words, { doing, cwd, signal, failure });
 }
 
 /** Only the keys that name images: the rest may hold what this version of kubeadm, or this machine, would refuse. */
@@ -53,26 +38,25 @@ function listConfiguration(version: string, configuration: Dict): Dict {
 }
 
 /** `kubeadm` is that version's program for this machine. */
-export async function listImages(
+export function listImages(
   kubeadm: string,
   version: string,
   configuration: Dict,
   signal?: AbortSignal,
 ): Promise<string[]> {
-  const folder = mkdtempSync(join(tmpdir(), 'tsplay-images-'));
-  try {
+  return inFolder(tmpdir(), async (folder) => {
     const program = join(folder, 'kubeadm');
     copyFileSync(kubeadm, program);
     chmodSync(program, 0o700);
     writeFileSync(join(folder, 'config.yaml'), JSON.stringify(listConfiguration(version, configuration)));
     const words = [program, 'config', 'images', 'list', '--config=config.yaml'];
-    const names = (await run(words, `list the images of kubeadm ${version}`, folder, signal)).trim().split('\n');
+    const names = String(await run(words, `list the images of kubeadm ${version}`, folder, signal))
+      .trim()
+      .split('\n');
     return parsed("kubeadm's images", 'a list of images', () =>
       names.every((name) => IMAGE_NAME.test(name)) ? names.map(fullName) : undefined,
     );
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Writes one image as an OCI archive. skopeo checks each part against its digest, and changes none. */

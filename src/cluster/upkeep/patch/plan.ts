@@ -1,4 +1,4 @@
-import { counted } from '../../../document/words.js';
+import { counted, when } from '../../../document/words.js';
 import type { Situation } from '../../plan/model.js';
 import type { ValuesOf } from '../../settings/setting.js';
 import type { Package } from './managers.js';
@@ -41,7 +41,6 @@ export function planPatch(
   const goesAlone = declared.isControlPlane || node?.control_plane || runsEtcd;
   const isHeld = (each: Package): boolean => held.some((other) => other.name === each.name);
   const [kept, blocked] = [leftOut.filter(isHeld), leftOut.filter((each) => !isHeld(each))];
-  const when = (condition: unknown, text: string): string[] => (condition ? [text] : []);
   return {
     plan: {
       turn: unfinished ? 'unfinished' : !due ? 'none' : goesAlone ? 'control_plane' : 'workers',

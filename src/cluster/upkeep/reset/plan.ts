@@ -1,5 +1,5 @@
 // Whether the hosts of a run are one cluster, and what resetting it does. It touches nothing.
-import { hostList } from '../../../document/words.js';
+import { hostList, when } from '../../../document/words.js';
 import { SAFE_RESET } from '../../plan/membership.js';
 import type { Held } from './survey.js';
 
@@ -24,7 +24,6 @@ export function planReset(
   const due = hosts((each) => each.holdsSomething);
   const withData = hosts(({ folders }) => folders.etcd_dir);
   const absent = hostList(all.filter((host) => !held.has(host)));
-  const when = (condition: unknown, text: string): string[] => (condition ? [text] : []);
   return {
     refusals: [
       ...when(
