@@ -2,7 +2,7 @@ import { VERSIONS } from './build/releases.js';
 import type { Guest } from './guest.js';
 import { REGISTRIES } from './registry.js';
 
-const args = (flags: Record<string, string>) => Object.entries(flags).map(([name, value]) => ({ name, value }));
+export const args = (flags: Record<string, string>) => Object.entries(flags).map(([name, value]) => ({ name, value }));
 // Memory is cheaper than an emulated garbage collector, and every signal is dear.
 const extraEnvs = [
   { name: 'GOGC', value: '400' },

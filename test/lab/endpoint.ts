@@ -1,13 +1,22 @@
 // A cluster with no endpoint of the operator's: first one control-plane host and a worker, then three.
 import { offer } from './build/packages.js';
-import { calmScheduler, emulatedControlPlane } from './emulation.js';
+import { args, calmScheduler, emulatedControlPlane } from './emulation.js';
 import { type Guest, type GuestName, type Lab, type Snapshot, waitFor } from './lab.js';
 
 export const VIP = '10.77.0.100';
 export const PLANES: GuestName[] = ['node1', 'node2', 'node3'];
 
 const configuration = emulatedControlPlane.kubeadm_cluster_configuration;
-const { controllerManager } = configuration;
+const { apiServer, controllerManager } = configuration;
+
+/** Three API servers share 2 cores, so they leave etcd alone and are patient with it. */
+const IDLE = {
+  'etcd-count-metric-poll-period': '0',
+  'etcd-db-metric-poll-interval': '0',
+  'etcd-compaction-interval': '0',
+  'etcd-healthcheck-timeout': '10s',
+  'etcd-readycheck-timeout': '10s',
+};
 
 export const endpointVars = {
   ...emulatedControlPlane,
@@ -15,6 +24,7 @@ export const endpointVars = {
   apply_timeout: 600,
   kubeadm_cluster_configuration: {
     ...configuration,
+    apiServer: { ...apiServer, extraArgs: [...apiServer.extraArgs, ...args(IDLE)] },
     controllerManager: {
       ...controllerManager,
       // A dead node must be seen as one.
@@ -38,8 +48,18 @@ export async function endpointLogs(lab: Lab): Promise<string> {
   return (await Promise.all(logs)).join('\n');
 }
 
-async function explained(lab: Lab, playbook: string): Promise<void> {
-  const run = await lab.tsplay([playbook]);
+/** Runs a playbook. While a control-plane host joins, the other kubelets stand still, which leaves it a core to start on. */
+export async function runSparingly(lab: Lab, words: string[]): Promise<void> {
+  let signals: Promise<unknown> = Promise.resolve();
+  const onLine = (line: string): void => {
+    const { host, task, status } = JSON.parse(line);
+    const signal = { 'Write the join configuration': 'STOP', 'Delete the join configuration': 'CONT' }[task];
+    if (!signal || status === 'skipped' || !PLANES.includes(host)) return;
+    const others = lab.guests.filter(({ name }) => name !== host);
+    signals = signals.then(() => Promise.all(others.map((guest) => guest.attempt(`pkill -${signal} -x kubelet`))));
+  };
+  const run = await lab.tsplay(words, { onLine });
+  await signals;
   if (run.code !== 0) throw new Error(`${run.problems}\n${await endpointLogs(lab)}`);
 }
 
@@ -58,7 +78,7 @@ export const oneHost: Snapshot = {
   async prepare(lab) {
     await Promise.all(lab.guests.map(prepareBlank));
     lab.inventory({ groups: { kube_control_plane: ['node1'], kube_node: ['node4'] }, vars: endpointVars });
-    await explained(lab, 'playbooks/create-cluster.yaml');
+    await runSparingly(lab, ['playbooks/create-cluster.yaml']);
   },
 };
 
@@ -71,6 +91,6 @@ export const grown: Snapshot = {
     const blanks = PLANES.slice(1).map((name) => lab.guest(name));
     await Promise.all([restartControllers([lab.guest('node1')]), ...blanks.map(prepareBlank)]);
     lab.inventory({ groups: { kube_control_plane: PLANES, kube_node: ['node4'] }, vars: endpointVars });
-    await explained(lab, 'playbooks/add-node.yaml');
+    await runSparingly(lab, ['playbooks/add-node.yaml']);
   },
 };

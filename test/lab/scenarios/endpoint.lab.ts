@@ -1,8 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { apply, expectNoPlan, plan } from '../commands.js';
-import { endpointLogs, endpointVars, grown, PLANES, prepareBlank, restartControllers, VIP } from '../endpoint.js';
+import { APPLY, apply, expectNoPlan, plan } from '../commands.js';
+import {
+  endpointLogs,
+  endpointVars,
+  grown,
+  PLANES,
+  prepareBlank,
+  restartControllers,
+  runSparingly,
+  VIP,
+} from '../endpoint.js';
 import { addressOf } from '../guest.js';
 import { type GuestName, Lab, log, waitFor } from '../lab.js';
 
@@ -78,7 +87,7 @@ beforeAll(async () => {
   lab = await Lab.start({ snapshot: grown });
   await restartControllers(PLANES.map((name) => lab.guest(name)));
   declare();
-});
+}, 3_600_000);
 afterEach(async ({ task }) => {
   if (task.result?.state === 'fail') console.log(await endpointLogs(lab));
 });
@@ -157,7 +166,7 @@ test('the dead host is removed from the cluster, from etcd and from every list',
 test('a blank host takes its place, under the same name and address, and then the plan is empty', async () => {
   await prepareBlank(await lab.addBlank('node1'));
   declare();
-  await apply(lab);
+  await runSparingly(lab, [APPLY, '-e', 'apply_asks=false']);
   expect(await etcdMembers()).toEqual(PLANES);
   expect(await lab.kubectl(['get', '--raw=/version'], { via: 'node1' })).toContain('gitVersion');
   expect(await holders()).toMatch(/^node\d$/);
