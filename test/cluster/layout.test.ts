@@ -96,8 +96,10 @@ describe('an API server at the loopback', () => {
 
   test('gives a new worker a relay to every API server', () => {
     const planes = { ...two, nodes: two.nodes.map((node) => ({ ...node, control_plane: true })) };
-    const plan = planFor({ hosts: { node3: blank }, cluster: at('localhost:6443', '127.0.0.1:6443', planes) });
-    expect(plan.steps.os.packages).toContain('haproxy');
+    const nothing = { rc: 0, out: '', err: '' };
+    const node3 = { ...blank, upkeep: { endpointPaths: nothing, endpointTexts: nothing } };
+    const plan = planFor({ hosts: { node3 }, cluster: at('localhost:6443', '127.0.0.1:6443', planes) });
+    expect(plan.steps.endpoint.following.packages).toEqual(['haproxy']);
     expect(plan.render('endpoint', 'api-relay.cfg.hbs').match(/(bind|server api\d) \S+/g)).toEqual([
       'bind 127.0.0.1:6443',
       'server api0 10.77.0.11:6443',

@@ -7,7 +7,7 @@ import { planReconfigure, type ReconfigurePlan } from '../reconfigure/plan.js';
 import type { Settings } from '../settings/groups.js';
 import { OWN_ENDPOINT } from '../upkeep/endpoint/address.js';
 import { hasOwnEndpoint, withEndpoint } from '../upkeep/endpoint/creation.js';
-import { type EndpointPlan, planEndpoint } from '../upkeep/endpoint/plan.js';
+import { type EndpointPlan, planEndpoint, relayWarnings } from '../upkeep/endpoint/plan.js';
 import { vipWarnings } from '../upkeep/endpoint/vip.js';
 import { type ContainerdPlan, planContainerd } from './containerd.js';
 import { addressDifferences, addressWarnings } from './dual-stack.js';
@@ -116,7 +116,12 @@ export function plan(situation: Situation): Plan {
         (running === 'NotReady' || (running === 'stopped' && startsKubelet))
       ) && !(upgrading && setting === 'kubeadm_patches'),
   );
-  const cautions = [...addressWarnings(situation), ...vipWarnings(situation), ...(containerd?.warnings ?? [])];
+  const cautions = [
+    ...addressWarnings(situation),
+    ...relayWarnings(situation),
+    ...vipWarnings(situation),
+    ...(containerd?.warnings ?? []),
+  ];
   const noRuntime = { found: new Map(), programs: [], unsettled: false, batch: 0 };
   return {
     steps: {

@@ -1,5 +1,6 @@
 // How a host's relay and virtual address differ from what is declared, and the steps' inputs.
 import type { Value } from '../../../document/value.js';
+import { hostList, when } from '../../../document/words.js';
 import { type Refusal, refuseIf, type Situation } from '../../plan/model.js';
 import { planRelay } from '../../plan/reach.js';
 import { type Row, refused } from '../../reconfigure/row.js';
@@ -159,6 +160,16 @@ export function planEndpoint(situation: Situation): { plan: EndpointPlan; refusa
       ),
     ],
   };
+}
+
+export function relayWarnings(situation: Situation): string[] {
+  const { cluster, declared, membership, run } = situation;
+  if (membership.member || !declared.isControlPlane || !hasOwnEndpoint(situation)) return [];
+  const absent = (cluster?.nodes ?? []).flatMap(({ name }) => (run.withName(name).length === 0 ? name : []));
+  return when(
+    absent.length > 0,
+    `This run does not tell the relay on ${hostList(absent)} of ${membership.name}. Run "tsplay apply" on all nodes afterwards.`,
+  );
 }
 
 /** Outside "tsplay plan" and "tsplay apply", only those that the playbook leaves. A new node's come with its join. */
