@@ -104,7 +104,11 @@ echo "Crashing=$crashing"`,
     servesApi: sh`! ${isControlPlane} || ${listensOn(wanted.apiPort)}`,
     serving: contents(sh`${Object.values(CERTIFICATES).map(({ file }) => `${wanted.certificatesDir}/${file}.crt`)}`),
     apiFiles: stampQuestion(sh`${API_FILES}/*`),
-    services: sh`for name in ${Object.values(OWN_SERVICES)}; do [ -e "/etc/systemd/system/$name.service" ] && ! systemctl is-active --quiet "$name" && echo "$name"; done; :`,
+    // An API server ends each watch within an hour, and the pod network then pauses. That is not a stop.
+    services: sh`for name in ${Object.values(OWN_SERVICES)}; do
+  [ -e "/etc/systemd/system/$name.service" ] && ! systemctl is-active --quiet "$name" &&
+    [ "$(systemctl show --property=SubState,Result "$name" | grep -cx -e SubState=auto-restart -e Result=success)" != 2 ] && echo "$name"
+done; :`,
     ...(wanted.proxy && {
       proxy: sh`for comm in $(grep -lsx kube-proxy /proc/[0-9]*/comm); do cat "\${comm%/comm}/root/var/lib/kube-proxy/config.conf" && break; done; :`,
     }),
