@@ -1,7 +1,7 @@
 // A cluster with no endpoint of the operator's: first one control-plane host and a worker, then three.
 import { offer } from './build/packages.js';
 import { args, calmScheduler, emulatedControlPlane } from './emulation.js';
-import { type Guest, type GuestName, type Lab, type Snapshot, waitFor } from './lab.js';
+import { type Guest, type GuestName, Lab, type Snapshot, waitFor } from './lab.js';
 
 export const VIP = '10.77.0.100';
 export const PLANES: GuestName[] = ['node1', 'node2', 'node3'];
@@ -82,7 +82,10 @@ export const oneHost: Snapshot = {
   },
 };
 
-export const grown: Snapshot = {
+export const declareGrown = (lab: Lab, vars: object = {}): string =>
+  lab.inventory({ groups: { kube_control_plane: PLANES, kube_node: ['node4'] }, vars: { ...endpointVars, ...vars } });
+
+const grown: Snapshot = {
   name: 'endpoint-grown',
   guests: [...PLANES, 'node4'],
   from: oneHost,
@@ -90,7 +93,26 @@ export const grown: Snapshot = {
   async prepare(lab) {
     const blanks = PLANES.slice(1).map((name) => lab.guest(name));
     await Promise.all([restartControllers([lab.guest('node1')]), ...blanks.map(prepareBlank)]);
-    lab.inventory({ groups: { kube_control_plane: PLANES, kube_node: ['node4'] }, vars: endpointVars });
+    declareGrown(lab);
     await runSparingly(lab, ['playbooks/add-node.yaml']);
   },
 };
+
+export async function startGrown(): Promise<Lab> {
+  const lab = await Lab.start({ snapshot: grown });
+  await restartControllers(PLANES.map((name) => lab.guest(name)));
+  declareGrown(lab);
+  return lab;
+}
+
+/** The voting members, as node2 knows them. */
+export async function etcdMembers(lab: Lab): Promise<string[]> {
+  const pki = '/etc/kubernetes/pki/etcd';
+  const credentials = `--cacert ${pki}/ca.crt --cert ${pki}/healthcheck-client.crt --key ${pki}/healthcheck-client.key`;
+  const listed = await lab
+    .guest('node2')
+    .sh(`curl -fsS ${credentials} -d {} https://127.0.0.1:2379/v3/cluster/member/list`);
+  return JSON.parse(listed)
+    .members.flatMap(({ name, isLearner }) => (isLearner ? [] : name))
+    .sort();
+}

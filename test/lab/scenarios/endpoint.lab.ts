@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { APPLY, apply, expectNoPlan, plan } from '../commands.js';
 import {
+  declareGrown,
   endpointLogs,
-  endpointVars,
-  grown,
+  etcdMembers,
   PLANES,
   prepareBlank,
-  restartControllers,
   runSparingly,
+  startGrown,
   VIP,
 } from '../endpoint.js';
 import { addressOf } from '../guest.js';
-import { type GuestName, Lab, log, waitFor } from '../lab.js';
+import { type GuestName, type Lab, log, waitFor } from '../lab.js';
 
 // One story on three control-plane hosts and a worker, which is also the client. Every part of them is emulated.
 
@@ -21,8 +21,6 @@ const RELAY = '127.0.64.43';
 const SLOWLY = { seconds: 400, every: 3 };
 let lab: Lab;
 
-const declare = () =>
-  lab.inventory({ groups: { kube_control_plane: PLANES, kube_node: ['node4'] }, vars: endpointVars });
 const curl = (address: string, seconds: number) =>
   `curl -fsS --connect-timeout ${seconds} -m 20 --cacert /etc/kubernetes/pki/ca.crt https://${address}:6443/version >/dev/null`;
 const ask = (address: string) => lab.guest('node4').sh(`${curl(address, 20)} && echo answers`);
@@ -33,17 +31,6 @@ const ready = (name: GuestName) =>
 async function holders(among: GuestName[] = PLANES): Promise<string> {
   const held = await Promise.all(among.map((name) => lab.guest(name).sh(`ip -o address show to ${VIP}`)));
   return among.filter((_, index) => held[index]).join(' ');
-}
-
-async function etcdMembers(): Promise<string[]> {
-  const pki = '/etc/kubernetes/pki/etcd';
-  const credentials = `--cacert ${pki}/ca.crt --cert ${pki}/healthcheck-client.crt --key ${pki}/healthcheck-client.key`;
-  const listed = await lab
-    .guest('node2')
-    .sh(`curl -fsS ${credentials} -d {} https://127.0.0.1:2379/v3/cluster/member/list`);
-  return JSON.parse(listed)
-    .members.flatMap(({ name, isLearner }) => (isLearner ? [] : name))
-    .sort();
 }
 
 /** Has the worker ask at both addresses all the time, and returns for each the longest time without an answer. */
@@ -84,9 +71,7 @@ async function gapsDuring(work: () => Promise<unknown>): Promise<number[]> {
 }
 
 beforeAll(async () => {
-  lab = await Lab.start({ snapshot: grown });
-  await restartControllers(PLANES.map((name) => lab.guest(name)));
-  declare();
+  lab = await startGrown();
 }, 3_600_000);
 afterEach(async ({ task }) => {
   if (task.result?.state === 'fail') console.log(await endpointLogs(lab));
@@ -94,18 +79,26 @@ afterEach(async ({ task }) => {
 afterAll(() => lab?.stop());
 
 test('one host has grown to three and a worker, of which one holds the address', async () => {
-  expect(await etcdMembers()).toEqual(PLANES);
+  expect(await etcdMembers(lab)).toEqual(PLANES);
   for (const address of [VIP, RELAY]) await waitFor(address, () => ask(address), SLOWLY);
   expect(await holders()).toMatch(/^node\d$/);
   for (const guest of lab.guests) expect(await guest.sh('systemctl is-active haproxy || :')).toBe('inactive');
   await expectNoPlan(lab);
 });
 
-test("a worker's relay, stopped by hand, is seen and started", async () => {
-  await lab.guest('node4').sh('systemctl stop tsplay-api-relay');
+test("a worker's relay, stopped by hand, is seen and started; the pod network's pause after its watch is no stop", async () => {
+  const worker = lab.guest('node4');
+  const folder = '/run/systemd/system/tsplay-pod-network.service.d';
+  const state = () => worker.sh('systemctl show --value --property=SubState tsplay-pod-network');
+  await worker.sh(`mkdir ${folder}; printf '[Service]\\nRestartSec=1h\\n' >${folder}/pause.conf; systemctl daemon-reload
+    systemctl stop tsplay-api-relay`);
+  await waitFor('the watch to end', async () => (await state()) === 'auto-restart');
+
   expect((await plan(lab, ['--limit', 'node4'])).lines).toEqual(['node4 node tsplay-api-relay: stopped -> running']);
+
+  await worker.sh(`rm -r ${folder}; systemctl daemon-reload; systemctl stop tsplay-pod-network`);
   await apply(lab, ['--limit', 'node4']);
-  expect(await ask(RELAY)).toBe('answers');
+  expect([await ask(RELAY), await state()]).toEqual(['answers', 'running']);
 });
 
 test('the address leaves a host whose API server hangs, and stays away when that is back', async () => {
@@ -155,7 +148,7 @@ test('with the first host down, the others can be planned for, and a kubeconfig 
 
 test('the dead host is removed from the cluster, from etcd and from every list', async () => {
   await lab.apply(['playbooks/remove-node.yaml', '-e', 'remove_nodes=node1']);
-  expect(await etcdMembers()).toEqual(['node2', 'node3']);
+  expect(await etcdMembers(lab)).toEqual(['node2', 'node3']);
   expect(await kubectl('get', 'nodes', '-o', 'name')).not.toContain('node1');
   for (const guest of lab.guests.slice(1)) {
     const loaded = await guest.sh('cat /run/tsplay-*/loaded');
@@ -165,9 +158,9 @@ test('the dead host is removed from the cluster, from etcd and from every list',
 
 test('a blank host takes its place, under the same name and address, and then the plan is empty', async () => {
   await prepareBlank(await lab.addBlank('node1'));
-  declare();
+  declareGrown(lab);
   await runSparingly(lab, [APPLY, '-e', 'apply_asks=false']);
-  expect(await etcdMembers()).toEqual(PLANES);
+  expect(await etcdMembers(lab)).toEqual(PLANES);
   expect(await lab.kubectl(['get', '--raw=/version'], { via: 'node1' })).toContain('gitVersion');
   expect(await holders()).toMatch(/^node\d$/);
   expect(await ask(VIP)).toBe('answers');
