@@ -1,15 +1,15 @@
 // One new host among nine converged ones, with and without look-ahead: npm run bench -- new-host
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { startSshd } from '../test/support/sshd.js';
-import { measure, median, ratio, type Sample, spread, TSPLAY, table } from './measure.js';
+import { isRoot, type Sshd, type SshdOptions, startSshd } from '../test/support/sshd.js';
+import { folderWith, measure, median, ratio, repeat, type Sample, spread, TSPLAY, table } from './measure.js';
 import { workload } from './workload.js';
 
-const ROUNDS = 7;
+const ROUNDS = 15;
 
-const sshd = await startSshd({ hosts: 10 });
-try {
-  const work = workload(Array.from({ length: 10 }, (_, index) => sshd.hostVars(index + 1)));
+async function compare(title: string, servers: readonly Sshd[]): Promise<void> {
+  const work = workload(servers.map((sshd) => sshd.hostVars()));
   const run = (...flags: string[]) =>
     measure([...TSPLAY, 'run', ...work.args, '--output', 'json', ...flags], { cwd: work.cwd });
   const withNewHost = (...flags: string[]) => {
@@ -29,7 +29,7 @@ try {
   const [base] = [...samples.values()];
   const trips = ({ output }: Sample): number => JSON.parse(output.trim().split('\n').at(-1) ?? '').stats.h2.roundTrips;
   table(
-    ['10 hosts', 'seconds', 'to the first row', "a converged host's round trips"],
+    [title, 'seconds', 'to the first row', "a converged host's round trips"],
     [...samples].map(([name, taken]) => [
       name,
       spread(taken),
@@ -37,6 +37,18 @@ try {
       Math.max(...taken.map(trips)),
     ]),
   );
-} finally {
-  await sshd.stop();
 }
+
+async function onTenHosts(title: string, options: () => SshdOptions): Promise<void> {
+  const servers = await repeat(10, () => startSshd({ hosts: 1, ...options() }));
+  await compare(title, servers).finally(() => Promise.all(servers.map((sshd) => sshd.stop())));
+}
+
+/** tsplay tells machines apart by their boot id. */
+const ownBootId = (): SshdOptions => ({
+  mounts: `mount --bind '${folderWith({ id: `${randomUUID()}\n` })}/id' /proc/sys/kernel/random/boot_id`,
+});
+
+if (isRoot) await onTenHosts('10 machines', ownBootId);
+else console.log('Skipped: only root can give each host a boot id of its own.');
+await onTenHosts('10 hosts on one kernel', () => ({}));
