@@ -2,12 +2,15 @@
 # Has SERVICE run with CONFIG, and prints what that took. A reload keeps the connections, and the address.
 set -eu
 loaded=/run/$SERVICE/loaded
-[ ! -e "$loaded" ] || [ "$(cat "$CONFIG")" != "$(cat "$loaded")" ] || exit 0
-# The relay of an earlier release keeps no copy. Neither it nor the plain relay can reload.
-if [ ! -e "$loaded" ] || grep -q '^SERVER=' "$CONFIG" "$loaded"; then
+restart() {
   systemctl restart "$SERVICE"
   echo restarted
-else
-  systemctl reload "$SERVICE"
-  echo reloaded
-fi
+  exit
+}
+# The relay of an earlier release keeps no copy.
+[ -e "$loaded" ] && [ ! "/etc/systemd/system/$SERVICE.service" -nt "$loaded" ] || restart
+[ "$(cat "$CONFIG")" != "$(cat "$loaded")" ] || exit 0
+# The plain relay cannot reload.
+! grep -q '^SERVER=' "$CONFIG" "$loaded" || restart
+systemctl reload "$SERVICE"
+echo reloaded

@@ -1,3 +1,4 @@
+# tsplay: ignore-file config-without-restart -- service.yaml compares these files with what the service has loaded
 - name: Write the relay's config
   template:
     src: api-relay.cfg.hbs

@@ -1,3 +1,4 @@
+# tsplay: ignore-file config-without-restart -- service.yaml compares these files with what the service has loaded
 - name: Install the check of the API server
   copy: { src: api-ready.sh, dest: /usr/local/sbin/tsplay-api-ready, mode: "0755" }
 
