@@ -66,8 +66,10 @@ export async function runSparingly(lab: Lab, words: string[]): Promise<void> {
 /** Its tokens last an hour, and it does not notice that the clock has jumped past that. The kubelet starts it again. */
 export async function restartControllers(guests: Guest[]): Promise<void> {
   for (const guest of guests) {
-    const old = await guest.sh('pidof kube-controller-manager; pkill -f ^kube-controller-manager');
-    await waitFor('the controller manager', async () => (await guest.sh('pidof kube-controller-manager')) !== old);
+    const pid = () => guest.sh('pidof kube-controller-manager');
+    const old = await waitFor('the controller manager', pid, { seconds: 400 });
+    await guest.sh(`kill ${old}`);
+    await waitFor('a new controller manager', async () => (await pid()) !== old, { seconds: 400 });
   }
 }
 
