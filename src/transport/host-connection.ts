@@ -215,7 +215,10 @@ export class HostConnection implements Connection {
     const probes = batch.filter((probe) => !probe.signal?.aborted).sort((a, b) => Number(a.ahead) - Number(b.ahead));
     if (probes.length > 0) {
       this.roundTrips++;
-      const answers = shell.probe(probes.map((probe) => probe.command));
+      const answers = shell.probe(
+        probes.map((probe) => probe.command),
+        probes.filter((probe) => !probe.ahead).length,
+      );
       probes.forEach((probe, index) => {
         answers[index]
           ?.finally(onAbort(probe.signal, () => shell.stop()))

@@ -17,6 +17,8 @@ const START_TIMEOUT_MS = 60_000;
 const SETTLE_TIMEOUT_MS = 250;
 /** And before the shell is given up to the daemon that holds them. */
 const LINGER_TIMEOUT_MS = 5000;
+/** How long the next script waits for a shell that has only early probes left, before it starts another. */
+const AHEAD_TIMEOUT_MS = 100;
 /** Long enough for the watcher to go from TERM to KILL. */
 export const STOP_TIMEOUT_MS = 5000;
 const PULSE_MS = 1000;
@@ -41,7 +43,7 @@ export class Shell {
   readonly gone: Promise<void>;
   /** Settles when the current request has left the shell ready for the next, or stopped. */
   free: Promise<void> = Promise.resolve();
-  /** Between a run's answer and the shell being free: at first that is expected any moment, and later it is not. */
+  /** Between the last awaited answer and the shell being free: at first that is expected any moment, and later it is not. */
   aftermath: 'settling' | 'lingering' | undefined;
   onLinger: () => void = () => {};
   private stopped = false;
@@ -56,6 +58,7 @@ export class Shell {
   private positions: [number, number] = [0, 0];
   private readonly started: [boolean, boolean] = [false, false];
   private idleMarksDue = 0;
+  private awaited = 0;
   private greeting = '';
   private streaming = false;
   private passwordSent = false;
@@ -100,8 +103,10 @@ export class Shell {
     return this.admitted.promise;
   }
 
-  probe(commands: readonly string[]): Promise<Output>[] {
+  /** No task waits yet for those after the first `awaited`. */
+  probe(commands: readonly string[], awaited: number): Promise<Output>[] {
     this.begin(0);
+    this.awaited = awaited;
     const answers = commands.map(() => this.expect());
     this.send(protocol.probeRequest(this.token, commands));
     return answers;
@@ -187,6 +192,7 @@ export class Shell {
     this.positions = [0, 0];
     this.streaming = false;
     this.idleMarksDue = idleMarksDue;
+    this.awaited = 0;
     this.freed = deferred();
     this.free = this.freed.promise;
   }
@@ -286,6 +292,7 @@ export class Shell {
     if (++answer.marks < 2) return;
     answer.resolve({ rc: answer.rc, stdout: Buffer.concat(answer.chunks[0]), stderr: Buffer.concat(answer.chunks[1]) });
     for (const chunks of answer.chunks) chunks.length = 0;
+    if (--this.awaited === 0) this.expectSoon();
     this.checkFree();
   }
 
@@ -296,6 +303,14 @@ export class Shell {
     this.aftermath = this.idleMarksDue > 0 ? 'settling' : undefined;
     if (this.aftermath) this.timer = setTimeout(() => this.linger(), SETTLE_TIMEOUT_MS);
     else this.freed.resolve();
+  }
+
+  private expectSoon(): void {
+    this.aftermath = 'settling';
+    this.timer = setTimeout(() => {
+      this.aftermath = undefined;
+      this.onLinger();
+    }, AHEAD_TIMEOUT_MS);
   }
 
   private linger(): void {

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/transport/connect.js';
 import { type Connection, ShellError } from '../../src/transport/connection.js';
 import { INLINE_INPUT_LIMIT } from '../../src/transport/protocol.js';
@@ -281,4 +281,23 @@ test('an environment variable that no shell can hold is refused', async () => {
   const host = open({ kind: 'local', address: 'localhost' });
   await expect(host.run(sh`true`, { env: { 'a;b': '' } })).rejects.toThrow('"a;b" cannot name an environment');
   await expect(host.probe(sh`true`, { env: { A: '\0' } })).rejects.toThrow('holds a NUL');
+});
+
+test('a script waits a moment for a shell that has only early probes left, and then starts another', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const host = open({ kind: 'local', address: 'localhost' });
+  const shell = sh`echo $$`;
+  const behind = (early: Script) => {
+    host.probe(early, { ahead: true }).catch(() => {});
+    return text(host.probe(shell));
+  };
+  const first = await behind(sh`sleep 0.3`);
+  expect(await text(host.run(shell))).toBe(first);
+
+  await behind(sh`sleep 100`);
+  const next = text(host.run(shell));
+  await vi.advanceTimersByTimeAsync(100);
+  expect(await next).not.toBe(first);
+  vi.useRealTimers();
 });
