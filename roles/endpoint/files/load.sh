@@ -7,7 +7,6 @@ restart() {
   echo restarted
   exit
 }
-# The relay of an earlier release keeps no copy.
 [ -e "$loaded" ] && [ ! "/etc/systemd/system/$SERVICE.service" -nt "$loaded" ] || restart
 [ "$(cat "$CONFIG")" != "$(cat "$loaded")" ] || exit 0
 # The plain relay cannot reload.

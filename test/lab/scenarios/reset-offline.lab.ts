@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ownArtifacts } from '../addons.js';
 import { nodeNames } from '../cluster.js';
 import { expectNoPlan, status } from '../commands.js';
-import { createdClusterVars, startCreatedCluster } from '../created-cluster.js';
+import { ownEndpointVars, startCreatedCluster } from '../created-cluster.js';
 import { killAfter } from '../interrupt.js';
 import { type Lab, REGISTRIES, waitFor } from '../lab.js';
 import { fetchImages } from '../offline.js';
@@ -20,17 +20,16 @@ let artifact_dir: string;
 const declare = (vars = {}) =>
   lab.inventory({
     groups: { kube_control_plane: ['node1'], kube_node: ['node2'] },
-    vars: { ...createdClusterVars, ...vars },
+    vars: { ...ownEndpointVars, ...vars },
   });
 const declareOffline = () =>
   declare({
     ...{ artifact_dir, artifact_images: true, artifact_extra_images: [BUSYBOX], registries: [] },
-    control_plane_endpoint: undefined,
     addons: [{ name: 'notes', objects: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'notes' } }] }],
   });
 
 beforeAll(async () => {
-  lab = await startCreatedCluster(['node2']);
+  lab = await startCreatedCluster(['node2'], ownEndpointVars);
   artifact_dir = await ownArtifacts(lab);
   declare();
 });

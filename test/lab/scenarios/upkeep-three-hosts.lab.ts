@@ -9,10 +9,13 @@ import { type Lab, waitFor } from '../lab.js';
 // A cluster's upkeep where it has a quorum to keep: three control-plane hosts, and a worker that watches them.
 
 const SLOWLY = { seconds: 400, every: 3 };
+const LEFT = `set +e; pidof etcd kube-apiserver kubelet haproxy keepalived; ip -o address show to ${VIP}; ls /etc | grep '^tsplay-.*\\.'; :`;
 let lab: Lab;
 
 const planes = () => PLANES.map((name) => lab.guest(name));
 const onPlanes = (script: string) => Promise.all(planes().map((guest) => guest.sh(script)));
+const READY = `curl -fsS --cacert /etc/kubernetes/pki/ca.crt https://${VIP}:6443/readyz`;
+const askAtVip = () => waitFor('the virtual address', () => lab.guest('node4').sh(READY), SLOWLY);
 
 /** Each set of API servers that the worker found closed at one time, once. */
 async function closedDuring(work: () => Promise<unknown>): Promise<string[]> {
@@ -44,8 +47,7 @@ test('all three members go back to a backup', async () => {
   await writeSecret(lab, 'later');
   for (const via of PLANES)
     expect(await lab.kubectl(['get', 'secrets', '-o', 'name'], { via })).toBe('secret/before\nsecret/later');
-  const ask = `curl -fsS --cacert /etc/kubernetes/pki/ca.crt https://${VIP}:6443/readyz`;
-  expect(await waitFor('the virtual address', () => lab.guest('node4').sh(ask), SLOWLY)).toBe('ok');
+  expect(await askAtVip()).toBe('ok');
   await expectNoPlan(lab);
 });
 
@@ -86,8 +88,21 @@ test('certificates are renewed on one host at a time', async () => {
   }
 });
 
+test('the first host is removed while it runs, and the others keep their relays and the address', async () => {
+  const relays = () => Promise.all(lab.guests.slice(1).map((guest) => guest.invocation('tsplay-api-relay')));
+  const before = await relays();
+
+  await lab.apply(['playbooks/remove-node.yaml', '-e', 'remove_nodes=node1']);
+
+  expect(await etcdMembers(lab)).toEqual(['node2', 'node3']);
+  expect(await lab.guest('node1').sh(LEFT)).toBe('');
+  expect(await relays()).toEqual(before);
+  for (const guest of lab.guests.slice(1))
+    expect(await guest.sh('cat /run/tsplay-*/loaded')).not.toContain(addressOf('node1'));
+  expect(await askAtVip()).toBe('ok');
+});
+
 test('a reset takes the relay and the virtual address away too', async () => {
   await lab.apply(['playbooks/reset-cluster.yaml', '-e', 'reset_confirm=true']);
-  const left = `pidof etcd kube-apiserver kubelet haproxy keepalived; ip -o address show to ${VIP}; ls /etc | grep '^tsplay-.*\\.'; :`;
-  expect(await Promise.all(lab.guests.map((guest) => guest.sh(`set +e; ${left}`)))).toEqual(['', '', '', '']);
+  expect(await Promise.all(lab.guests.map((guest) => guest.sh(LEFT)))).toEqual(['', '', '', '']);
 });

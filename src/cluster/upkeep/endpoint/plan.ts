@@ -87,7 +87,7 @@ function relayPart(situation: Situation, services: Services): Part {
   }
   if (relay.config === null)
     return { gaps: [gap('servers', null, wanted.servers.join(', '), 'sets up the relay on the loopback')] };
-  // The unit of an earlier release keeps no copy.
+  // A relay that is stopped has loaded nothing.
   const running = relay.loaded ?? relay.config;
   const action = isPlain(running) ? 'restarts the relay' : 'reloads HAProxy';
   const values = valueGaps(relayIn(running), wanted, action);
