@@ -367,7 +367,7 @@ describe('a member', () => {
     expect(without({ ...worker, stopped: 'tsplay-api-relay' }).declared.removes).toEqual(['tsplay-api-relay']);
   });
 
-  test("leaves a running relay with the right servers as it is, though it kept no copy", () => {
+  test('leaves a running relay with the right servers as it is, though it kept no copy', () => {
     const relay =
       'listen api\n  bind 127.0.0.1:6443\n  server api0 10.77.0.11:6443 check on-marked-down shutdown-sessions\n';
     const cluster = {
