@@ -217,7 +217,10 @@ describe('a host that joins', () => {
 
   test('is told what its firewall must let in', () => {
     const { cautions } = joining({ more: { ufw: said('Status: active\n') } });
-    expect(cautions).toContainEqual(expect.stringContaining('ufw allow from 10.77.0.11 to 10.77.0.12'));
+    expect(cautions).toEqual([
+      expect.stringContaining('does not tell the relay on node4'),
+      expect.stringContaining('ufw allow from 10.77.0.11 to 10.77.0.12'),
+    ]);
   });
 
   test('names the nodes outside the run, whose relays will not know it', () => {
