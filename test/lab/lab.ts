@@ -13,9 +13,10 @@ import { parse, stringify } from 'yaml';
 import { artifacts } from './build/artifacts.js';
 import { cached } from './build/cache.js';
 import { debian } from './build/debian.js';
-import { disk } from './build/disk.js';
+import { disk, keys } from './build/disk.js';
 import { images } from './build/images.js';
 import { kubernetes, VERSIONS } from './build/releases.js';
+import type { System } from './build/systems.js';
 import { installTools } from './build/tools.js';
 import { ControlPlane } from './control-plane.js';
 import { addressOf, GUEST_NAMES, Guest, type GuestName, numberOf } from './guest.js';
@@ -87,14 +88,14 @@ export class Lab {
     readonly registries: Record<keyof typeof REGISTRIES, Registry>,
     /** Runs only if the snapshot has one. */
     readonly controlPlane: ControlPlane,
-    private readonly image: string,
+    private readonly keys: string,
   ) {}
 
   /** Installs and builds whatever is missing for such a lab. */
   static async build({ snapshot, guests = [] }: LabOptions): Promise<void> {
     await installTools();
     const blanks = guests.filter((name) => !snapshot?.guests.includes(name));
-    await Promise.all([artifacts(), images(), snapshot && Lab.saved(snapshot), ...blanks.map(Lab.blank)]);
+    await Promise.all([artifacts(), images(), snapshot && Lab.saved(snapshot), ...blanks.map((name) => Lab.blank(name))]);
   }
 
   static async start({ snapshot, guests = [] }: LabOptions): Promise<Lab> {
@@ -139,9 +140,9 @@ export class Lab {
   }
 
   /** Starts one more blank guest, or wipes a running one. Write the inventory afterwards. */
-  async addBlank(name: GuestName): Promise<Guest> {
+  async addBlank(name: GuestName, system?: System): Promise<Guest> {
     await this.remove(name);
-    const guest = await this.launch(name, await Lab.blank(name));
+    const guest = await this.launch(name, await Lab.blank(name, system), system);
     await guest.resume();
     return guest;
   }
@@ -162,7 +163,7 @@ export class Lab {
 
   /** Writes the inventory that `tsplay` uses from now on, and returns its path. */
   inventory({ groups, vars, hostVars = {} }: InventoryOptions): string {
-    const hostKey = readFileSync(join(this.image, 'host_key.pub'), 'utf8');
+    const hostKey = readFileSync(join(this.keys, 'host_key.pub'), 'utf8');
     const knownHosts = this.file(
       'known_hosts',
       this.guests.map((g) => `[127.0.0.1]:${g.ports.ssh} ${hostKey}`).join(''),
@@ -195,7 +196,7 @@ export class Lab {
   }
 
   get keyFile(): string {
-    return join(this.image, 'id_ed25519');
+    return join(this.keys, 'id_ed25519');
   }
 
   /** The command that runs this lab's own build of tsplay. */
@@ -264,21 +265,20 @@ export class Lab {
   }
 
   private static async empty(): Promise<Lab> {
-    const image = await disk();
     mkdirSync(stateRoot, { recursive: true });
     const folder = mkdtempSync(join(stateRoot, 'run-'));
     const registry = async (host: string): Promise<Registry> => new Registry(host, await freePort(), folder);
     const { main, second, third } = REGISTRIES;
     const registries = { main: await registry(main), second: await registry(second), third: await registry(third) };
-    return new Lab(folder, registries, new ControlPlane(join(folder, CONTROL_PLANE), await freePort()), image);
+    return new Lab(folder, registries, new ControlPlane(join(folder, CONTROL_PLANE), await freePort()), await keys());
   }
 
-  private static async blank(name: GuestName): Promise<string> {
+  private static async blank(name: GuestName, system?: System): Promise<string> {
     const qemu = await run(['qemu-system-x86_64', '--version']);
-    return cached(`blank-${name}`, [await disk(), qemu, HARDWARE, KERNEL_OPTIONS], async (folder) => {
+    return cached(`blank-${name}`, [await disk(system), qemu, HARDWARE, KERNEL_OPTIONS], async (folder) => {
       const lab = await Lab.empty();
       await lab.orStop(async () => {
-        const guest = await lab.launch(name);
+        const guest = await lab.launch(name, undefined, system);
         await guest.resume();
         await guest.sh('systemctl is-system-running --wait || true; apt-get -qq update');
         await lab.saveAndStop(folder);
@@ -321,13 +321,13 @@ export class Lab {
     }
   }
 
-  private async launch(name: GuestName, snapshotFolder?: string): Promise<Guest> {
+  private async launch(name: GuestName, snapshotFolder?: string, system?: System): Promise<Guest> {
     const ports = { ssh: await freePort(), api: await freePort() };
     const netcat = `'${join(await debian(), 'files/bin/busybox')}' nc`;
     const machine = await Machine.start({
       number: numberOf(name),
       address: addressOf(name),
-      image: this.image,
+      image: await disk(system),
       files: join(this.folder, name),
       saved: snapshotFolder && join(snapshotFolder, name),
       forwards: [

@@ -28,13 +28,8 @@ export interface Run extends Outcome {
 /** Edits to a private copy of the bundled files, by path (`roles/...`, `playbooks/...`). */
 export type Mutations = Record<string, (text: string) => string>;
 
-/**
- * Builds a copy of tsplay in `folder`, laid out as installed, and returns the command that runs it. With
- * TSPLAY_LAB_EXECUTABLE, which names what `npm run package` made, it is a copy of that, unless files are to be edited.
- */
+/** Builds a copy of tsplay in `folder`, laid out as installed, and returns the command that runs it. */
 export async function install(folder: string, mutations: Mutations = {}): Promise<string[]> {
-  const executable = process.env.TSPLAY_LAB_EXECUTABLE;
-  if (executable && Object.keys(mutations).length === 0) return installExecutable(folder, executable);
   await run([process.execPath, join(checkout, 'scripts/bundle.js'), join(folder, 'dist')]);
   for (const name of ['package.json', 'playbooks', 'roles']) {
     cpSync(join(checkout, name), join(folder, name), { recursive: true });
@@ -49,10 +44,10 @@ export async function install(folder: string, mutations: Mutations = {}): Promis
   return [process.execPath, join(folder, 'dist/cli.js')];
 }
 
-/** Its PATH has the system's programs, but no Node. */
-function installExecutable(folder: string, executable: string): string[] {
+/** Makes the single executable in `folder`, and returns a command that runs it with the system's programs but no Node. */
+export async function installExecutable(folder: string): Promise<string[]> {
   const bin = join(folder, 'bin');
-  cpSync(executable, join(bin, 'tsplay'));
+  await run([process.execPath, join(checkout, 'scripts/package.js'), join(bin, 'tsplay')]);
   for (const name of readdirSync('/usr/bin')) {
     if (!/^(node|nodejs|npm|npx|tsplay)$/.test(name)) symlinkSync(join('/usr/bin', name), join(bin, name));
   }

@@ -2,15 +2,8 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, run } from '../process.js';
 import { cached } from './cache.js';
+import { type Recipe, SYSTEMS, type System } from './systems.js';
 import { DEBIAN_KEYRING } from './tools.js';
-
-const recipe = {
-  suite: 'bookworm',
-  // No Python, no udev and no containerd.
-  installed: 'systemd systemd-sysv dbus openssh-server sudo iptables conntrack iproute2 kmod procps curl libseccomp2',
-  unpacked: 'busybox-static containerd runc containernetworking-plugins docker-registry etcd-server etcd-client',
-  installable: 'hello tree socat ethtool cron cron-daemon-common sensible-utils',
-};
 
 /** The Debian mirror that this machine uses; without one, mmdebstrap has a default. */
 export async function mirror(): Promise<string[]> {
@@ -22,7 +15,8 @@ export async function mirror(): Promise<string[]> {
  * A folder with `root.tar` (a minimal Debian), `files/` (the kernel and other packages, unpacked) and
  * `debs/installable/` (the guests' own apt repository).
  */
-export function debian(): Promise<string> {
+export function debian(system: System = 'debian12'): Promise<string> {
+  const recipe: Recipe = SYSTEMS[system];
   return cached('debian', recipe, async (folder) => {
     const download = [
       'mkdir -p /debs/unpacked /debs/installable',
@@ -30,6 +24,7 @@ export function debian(): Promise<string> {
       `apt-get download ${recipe.unpacked} $(apt-cache depends linux-image-cloud-amd64 | sed -n "s/.*Depends: //p")`,
       'cd /debs/installable',
       `apt-get download ${recipe.installable}`,
+      ...(recipe.afterwards ?? []),
     ].join(' && ');
     mkdirSync(join(folder, 'debs'));
     await run(

@@ -3,14 +3,23 @@ import { fileURLToPath } from 'node:url';
 import { run } from '../process.js';
 import { cached } from './cache.js';
 import { debian } from './debian.js';
+import type { System } from './systems.js';
 
 export const guestFile = (name: string): string => fileURLToPath(new URL(`../guest/${name}`, import.meta.url));
 
-/** A folder with what a blank guest boots from: kernel, initrd, disk.raw, id_ed25519 and host_key.pub. */
-export async function disk(): Promise<string> {
-  const base = await debian();
+/** A folder with the key pairs that all guests share: id_ed25519, which logs in, and host_key. */
+export function keys(): Promise<string> {
+  return cached('keys', 'ed25519', async (folder) => {
+    for (const name of ['id_ed25519', 'host_key'])
+      await run(['ssh-keygen', '-q', '-t', 'ed25519', '-N', '', '-C', 'lab', '-f', name], { cwd: folder });
+  });
+}
+
+/** A folder with what a blank guest boots from: kernel, initrd and disk.raw. */
+export async function disk(system?: System): Promise<string> {
+  const [base, ssh] = await Promise.all([debian(system), keys()]);
   const [script, init] = [guestFile('make-disk.sh'), guestFile('init.sh')];
-  return cached('disk', [base, readFileSync(script, 'utf8'), readFileSync(init, 'utf8')], async (folder) => {
-    await run(['fakeroot', 'sh', script, base, init], { cwd: folder });
+  return cached('disk', [base, ssh, readFileSync(script, 'utf8'), readFileSync(init, 'utf8')], async (folder) => {
+    await run(['fakeroot', 'sh', script, base, init, ssh], { cwd: folder });
   });
 }

@@ -14,6 +14,7 @@ const PACKAGE_OF: Record<string, string> = {
   openssl: 'openssl',
   curl: 'curl',
   depmod: 'kmod',
+  xz: 'xz-utils',
   'ssh-keygen': 'openssh-client',
   // mmdebstrap needs it to work without root.
   ...(isRoot ? {} : { newuidmap: 'uidmap' }),

@@ -1,14 +1,18 @@
 #!/bin/sh
-# Makes kernel, initrd, disk.raw and the SSH keys in the current folder. Runs under fakeroot.
-# Usage: make-disk.sh DEBIAN_FOLDER INIT_SCRIPT
+# Makes kernel, initrd and disk.raw in the current folder. Runs under fakeroot.
+# Usage: make-disk.sh DEBIAN_FOLDER INIT_SCRIPT KEY_FOLDER
 set -eu
 debian=$1
-release=$(ls "$debian/files/lib/modules")
-busybox=$debian/files/bin/busybox
+keys=$3
+# Since Debian 13, packages put under /usr what they put under / before.
+files=$debian/files
+[ -d "$files/lib/modules" ] || files=$files/usr
+release=$(ls "$files/lib/modules")
+busybox=$files/bin/busybox
 
 mkdir root
 tar -xf "$debian/root.tar" -C root --exclude='./dev/*'
-cp -r "$debian/files/lib/modules" root/usr/lib/
+cp -r "$files/lib/modules" root/usr/lib/
 cp "$debian/files/boot/config-$release" root/boot/
 cp "$debian/files/boot/vmlinuz-$release" kernel
 depmod -b root "$release"
@@ -19,17 +23,16 @@ install -m 755 "$2" initramfs/init
 order=10
 for module in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk \
   failover net_failover virtio_net virtio-rng; do
-  cp "$(find root/usr/lib/modules -name "$module.ko")" "initramfs/modules/$order.ko"
+  grep -q "/$module.ko" "root/usr/lib/modules/$release/modules.builtin" ||
+    xz -dcf "$(find root/usr/lib/modules -name "$module.ko*")" >"initramfs/modules/$order.ko"
   order=$((order + 1))
 done
 (cd initramfs && find . | "$busybox" cpio -o -H newc) >initrd
 
-ssh-keygen -q -t ed25519 -N '' -C lab -f id_ed25519
-ssh-keygen -q -t ed25519 -N '' -C lab -f host_key
 cd root
 rm -f etc/ssh/ssh_host_*
-cp ../host_key etc/ssh/ssh_host_ed25519_key
-install -D -m 644 ../id_ed25519.pub etc/ssh/authorized_keys
+cp "$keys/host_key" etc/ssh/ssh_host_ed25519_key
+install -D -m 644 "$keys/id_ed25519.pub" etc/ssh/authorized_keys
 cat >etc/ssh/sshd_config.d/lab.conf <<EOF
 HostKey /etc/ssh/ssh_host_ed25519_key
 AuthorizedKeysFile /etc/ssh/authorized_keys
@@ -81,4 +84,4 @@ echo 'deb [trusted=yes] file:/srv/apt ./' >etc/apt/sources.list
 
 cd ..
 mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 -d root disk.raw 24G
-rm -rf root initramfs host_key
+rm -rf root initramfs

@@ -1,13 +1,22 @@
-// The tutorials' commands as they are written, but for the addresses.
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+// The tutorials' commands as they are written, but for the addresses. tsplay is the executable, outside the checkout.
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { follow, type Reader, readerAt } from '../../support/tutorial.js';
 import { debian } from '../build/debian.js';
 import { existingCluster, nodeNames, runPod } from '../cluster.js';
 import { calmScheduler, emulatedControlPlane } from '../emulation.js';
 import { Lab, log } from '../lab.js';
+import { installExecutable } from '../tsplay.js';
+
+const outside = mkdtempSync(join(tmpdir(), 'tsplay-reader-'));
+let tsplay: string[];
+beforeAll(async () => {
+  tsplay = await installExecutable(outside);
+});
+afterAll(() => rmSync(outside, { recursive: true }));
 
 let lab: Lab;
 afterEach(() => lab?.stop());
@@ -21,16 +30,19 @@ async function reader(vars: object): Promise<Reader> {
   ];
   const hostKey = readFileSync(join(lab.keyFile, '../host_key.pub'), 'utf8');
   const known = lab.guests.map(({ address }) => `${address} ${hostKey}`).join('');
-  const cwd = join(lab.folder, 'site');
+  const home = mkdtempSync(join(outside, 'home-'));
+  const cwd = join(home, 'site');
   mkdirSync(cwd);
   return {
     cwd,
-    env: readerAt(join(lab.folder, 'home'), await lab.command(), config.join('\n'), known),
+    env: readerAt(home, tsplay, config.join('\n'), known),
     addresses: lab.guests.map(({ address }) => address),
     after(command, output) {
       log(`$ ${command}\n${output}`);
       const all = { ...lab.vars, node_ip: '{{ ansible_host }}', kubernetes_api_timeout: 120, ...vars };
-      if (existsSync(join(cwd, 'inventory.yaml'))) lab.file('site/group_vars/all/lab.yaml', stringify(all));
+      if (!existsSync(join(cwd, 'inventory.yaml'))) return;
+      mkdirSync(join(cwd, 'group_vars/all'), { recursive: true });
+      writeFileSync(join(cwd, 'group_vars/all/lab.yaml'), stringify(all));
     },
   };
 }

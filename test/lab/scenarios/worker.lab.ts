@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { existingCluster, getPod, nodeNames, removePodNetwork, runPod, waitUntilReady } from '../cluster.js';
 import { Lab, REGISTRIES, waitFor } from '../lab.js';
 import { hostState, isConfigured } from '../nodes.js';
+import { expectToReach, runServer } from '../pod-traffic.js';
 
 // One worker's life, in order, on a cluster that gets the built-in pod network.
 
@@ -9,21 +10,6 @@ const REMOVE = ['playbooks/remove-node.yaml', '-e', 'remove_nodes=node2'];
 const groups = { kube_control_plane: ['node1' as const], kube_node: ['node2' as const] };
 let lab: Lab;
 let serverAddress: string;
-
-/** Runs a pod on node2 that fetches a page from the pod on node1. */
-async function expectPodsToReachEachOther(name: string): Promise<void> {
-  const command = [
-    'sh',
-    '-c',
-    `until wget -O - http://${serverAddress}/bin/busybox >/dev/null; do sleep 1; done; echo reached; sleep 9999`,
-  ];
-  await runPod(lab, { name, node: 'node2', command });
-  const log = () => lab.guest('node2').sh(`cat /var/log/pods/default_${name}_*/*/*.log`);
-  await waitFor(`${name} to reach node1's pod`, async () => (await log()).includes('reached'), {
-    seconds: 120,
-    every: 2,
-  });
-}
 
 beforeAll(async () => {
   lab = await Lab.start({ snapshot: existingCluster, guests: ['node2'] });
@@ -34,9 +20,8 @@ afterAll(() => lab?.stop());
 
 test('create-cluster gives a cluster its missing pod network, adds the worker, and pods talk across nodes', async () => {
   await lab.apply(['playbooks/create-cluster.yaml']);
-  const server = await runPod(lab, { name: 'server', node: 'node1', command: ['httpd', '-f', '-h', '/'] });
-  serverAddress = String(server.status.podIP);
-  await expectPodsToReachEachOther('client');
+  serverAddress = await runServer(lab, 'server', 'node1');
+  await expectToReach(lab, serverAddress, { name: 'client', node: 'node2' });
 });
 
 test('--check --diff shows a new registry CA, and writes nothing', async () => {
@@ -74,7 +59,7 @@ test('remove-node drains, resets and deletes the worker', async () => {
 
 test('the removed worker can be added again, with no run on the other node', async () => {
   await lab.apply(['playbooks/add-node.yaml', '--limit', 'node2']);
-  await expectPodsToReachEachOther('second-client');
+  await expectToReach(lab, serverAddress, { name: 'second-client', node: 'node2' });
   await lab.kubectl(['delete', 'pod', 'second-client']);
 });
 
@@ -85,7 +70,7 @@ test('after a reboot the worker is configured, Ready and on the pod network', as
   await lab.kubectl(['wait', 'node/node2', `--for=jsonpath={.status.nodeInfo.bootID}=${bootId}`, '--timeout=5m']);
   await waitUntilReady(lab, 'node2');
   expect(await isConfigured(worker)).toBe(true);
-  await expectPodsToReachEachOther('third-client');
+  await expectToReach(lab, serverAddress, { name: 'third-client', node: 'node2' });
 });
 
 test('a dead worker is removed once it is no longer Ready', async () => {
