@@ -55,7 +55,29 @@
       when: node_plan.os.cloud_init
       skip_reason: the host has no cloud-init
 
-    # A machine's user-data beats that file, and may still have /etc/hosts written anew from these.
+    # A machine's user-data beats that file. The file that CLOUD_CFG names beats the user-data.
+    - name: Keep cloud-init's user-data from renaming the host
+      when: node_plan.os.cloud_init
+      skip_reason: the host has no cloud-init
+      vars:
+        # The second is for every unit whose name starts so.
+        cloud_init_drop_ins: [/etc/systemd/system/cloud-init.service.d, /etc/systemd/system/cloud-init-.service.d]
+      block:
+        - name: Write the setting that beats the user-data
+          copy: { dest: /etc/cloud/tsplay-hostname.cfg, content: "preserve_hostname: true\n", mode: "0644" }
+
+        - name: Create the folders for cloud-init's drop-ins
+          file: { path: "{{ item }}", state: directory }
+          loop: "{{ cloud_init_drop_ins }}"
+
+        - name: Have cloud-init read that setting
+          copy:
+            dest: "{{ item }}/50-tsplay.conf"
+            content: "[Service]\nEnvironment=CLOUD_CFG=/etc/cloud/tsplay-hostname.cfg\n"
+            mode: "0644"
+          loop: "{{ cloud_init_drop_ins }}"
+
+    # The user-data may still have /etc/hosts written anew from these.
     - name: Write the hosts entries into cloud-init's templates
       blockinfile: { path: "{{ item }}", marker: "# {mark} tsplay", block: "{{ node_plan.os.hosts }}" }
       loop: "{{ node_plan.os.hosts_templates }}"
