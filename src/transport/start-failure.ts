@@ -26,6 +26,8 @@ function sudoAdvice(said: string): string {
   if (/(script|setsid): (command )?not found|must have a tty/.test(said)) {
     return '. Under requiretty, the host needs script and setsid from util-linux. Install them, or turn it off in sudoers';
   }
+  if (/I'm afraid I can't do that/.test(said))
+    return '. That is how sudo-rs says that sudoers does not let the user in';
   if (/sudo: (command )?not found/.test(said)) return '. Install sudo on the host, or log in as that user';
   return '';
 }

@@ -95,7 +95,12 @@ export class Lab {
   static async build({ snapshot, guests = [] }: LabOptions): Promise<void> {
     await installTools();
     const blanks = guests.filter((name) => !snapshot?.guests.includes(name));
-    await Promise.all([artifacts(), images(), snapshot && Lab.saved(snapshot), ...blanks.map((name) => Lab.blank(name))]);
+    await Promise.all([
+      artifacts(),
+      images(),
+      snapshot && Lab.saved(snapshot),
+      ...blanks.map((name) => Lab.blank(name)),
+    ]);
   }
 
   static async start({ snapshot, guests = [] }: LabOptions): Promise<Lab> {
@@ -327,6 +332,7 @@ export class Lab {
     const machine = await Machine.start({
       number: numberOf(name),
       address: addressOf(name),
+      isArm64: system === 'debian13-arm64',
       image: await disk(system),
       files: join(this.folder, name),
       saved: snapshotFolder && join(snapshotFolder, name),

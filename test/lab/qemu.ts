@@ -15,6 +15,11 @@ export const HARDWARE = [
   ...['-device', 'virtio-blk-pci,drive=disk', '-device', 'virtio-rng-pci'],
 ];
 
+const ARM64_HARDWARE = [
+  ...['-accel', 'tcg,tb-size=1024', '-machine', 'virt', '-cpu', 'cortex-a72', '-m', '2048', '-nodefaults'],
+  ...['-display', 'none', '-device', 'virtio-blk-pci,drive=disk', '-device', 'virtio-rng-pci'],
+];
+
 // norandmaps lets QEMU reuse the code that it has translated each time a program starts again.
 export const KERNEL_OPTIONS =
   'console=ttyS0 quiet mitigations=off nokaslr norandmaps audit=0 apparmor=0 init_on_alloc=0 nowatchdog ' +
@@ -24,6 +29,7 @@ export interface MachineOptions {
   /** From 1; sets its MAC addresses and UUID. */
   number: number;
   address: string;
+  isArm64: boolean;
   /** Holds kernel, initrd and disk.raw. */
   image: string;
   /** The start of the names of its files: the disk overlay and the console log. */
@@ -62,14 +68,15 @@ export class Machine {
   }
 
   /** Starts it paused, so that all guests of a snapshot can go on at the same moment. */
-  static async start({ number, address, image, files, saved, forwards }: MachineOptions): Promise<Machine> {
+  static async start({ number, address, isArm64, image, files, saved, forwards }: MachineOptions): Promise<Machine> {
     const backing = saved ? ['-F', 'qcow2', '-b', `${saved}.qcow2`] : ['-F', 'raw', '-b', join(image, 'disk.raw')];
     await run(['qemu-img', 'create', '-f', 'qcow2', ...backing, `${files}.qcow2`]);
     const argv = [
-      ...['qemu-system-x86_64', ...HARDWARE, '-S', '-qmp', 'stdio', '-serial', `file:${files}.console`],
+      ...(isArm64 ? ['qemu-system-aarch64', ...ARM64_HARDWARE] : ['qemu-system-x86_64', ...HARDWARE]),
+      ...['-S', '-qmp', 'stdio', '-serial', `file:${files}.console`],
       ...['-uuid', `00000000-0000-4000-8000-00000000000${number}`],
       ...['-kernel', join(image, 'kernel'), '-initrd', join(image, 'initrd')],
-      ...['-append', `${KERNEL_OPTIONS} lab.address=${address}`],
+      ...['-append', `${KERNEL_OPTIONS}${isArm64 ? ' console=ttyAMA0' : ''} lab.address=${address}`],
       ...['-drive', `id=disk,if=none,cache=unsafe,format=qcow2,file=${files.replaceAll(',', ',,')}.qcow2`],
       ...['-netdev', ['user,id=outer,restrict=on,ipv6=off', ...forwards].join(',')],
       ...['-device', `virtio-net-pci,netdev=outer,romfile=,mac=52:54:00:00:00:0${number}`],

@@ -14,18 +14,18 @@ type Archives = Record<string, Entries>;
 const named = (prefix: string, from: string, names: string[]): Entries =>
   Object.fromEntries(names.map((name) => [prefix + name, join(from, name)]));
 
-export function containerdArchive(version: string, from: string): Archives {
+export function containerdArchive(version: string, from: string, arch = 'amd64'): Archives {
   const programs = named('bin/', from, ['containerd', 'containerd-shim-runc-v2', 'ctr']);
-  return { [`containerd/${version}/amd64/containerd-${version}-linux-amd64.tar.gz`]: programs };
+  return { [`containerd/${version}/${arch}/containerd-${version}-linux-${arch}.tar.gz`]: programs };
 }
 
-export function etcdArchive(version: string, from: string): Archives {
-  const name = `etcd-v${version}-linux-amd64`;
+export function etcdArchive(version: string, from: string, arch = 'amd64'): Archives {
+  const name = `etcd-v${version}-linux-${arch}`;
   const programs = ['etcd', 'etcdctl', 'etcdutl'].filter((program) => existsSync(join(from, program)));
-  return { [`etcd/${version}/amd64/${name}.tar.gz`]: named(`${name}/`, from, programs) };
+  return { [`etcd/${version}/${arch}/${name}.tar.gz`]: named(`${name}/`, from, programs) };
 }
 
-function writeArtifact(file: string, data: Buffer): void {
+export function writeArtifact(file: string, data: Buffer): void {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, data, { mode: 0o755 });
   writeFileSync(`${file}.sha256`, `${sha256(data)}  ${basename(file)}\n`);

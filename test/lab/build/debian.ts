@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, run } from '../process.js';
 import { cached } from './cache.js';
-import { type Recipe, SYSTEMS, type System } from './systems.js';
+import { type Recipe, SYSTEMS } from './systems.js';
 import { DEBIAN_KEYRING } from './tools.js';
 
 /** The Debian mirror that this machine uses; without one, mmdebstrap has a default. */
@@ -15,7 +15,7 @@ export async function mirror(): Promise<string[]> {
  * A folder with `root.tar` (a minimal Debian), `files/` (the kernel and other packages, unpacked) and
  * `debs/installable/` (the guests' own apt repository).
  */
-export function debian(system: System = 'debian12'): Promise<string> {
+export function debian(system: keyof typeof SYSTEMS = 'debian12'): Promise<string> {
   const recipe: Recipe = SYSTEMS[system];
   return cached('debian', recipe, async (folder) => {
     const download = [
@@ -54,11 +54,11 @@ export function debian(system: System = 'debian12'): Promise<string> {
   });
 }
 
-/** Unpacks packages of another Debian release into `folder`, and returns their makers' version. */
-export async function unpackFromSuite(folder: string, suite: string, packages: string[]): Promise<string> {
+/** The command of an apt that knows only one Debian release, and keeps its files in `folder`. */
+export async function aptOfSuite(folder: string, suite: string, options: string[] = []): Promise<string[]> {
   for (const name of ['lists/partial', 'parts']) mkdirSync(join(folder, name), { recursive: true });
   const [url] = await mirror();
-  if (!url) throw new Error(`apt names no Debian mirror to take ${packages.join(' and ')} from`);
+  if (!url) throw new Error(`apt names no Debian mirror to take ${suite} from`);
   writeFileSync(join(folder, 'sources.list'), `deb [signed-by=${DEBIAN_KEYRING}] ${url} ${suite} main\n`);
   const places = {
     'Etc::sourcelist': 'sources.list',
@@ -66,8 +66,15 @@ export async function unpackFromSuite(folder: string, suite: string, packages: s
     'State::lists': 'lists',
     Cache: '.',
   };
-  const apt = ['apt-get', ...Object.entries(places).map(([name, path]) => `-oDir::${name}=${join(folder, path)}`)];
+  const folders = Object.entries(places).map(([name, path]) => `Dir::${name}=${join(folder, path)}`);
+  const apt = ['apt-get', ...[...folders, ...options].map((option) => `-o${option}`)];
   await run([...apt, 'update']);
+  return apt;
+}
+
+/** Unpacks packages of another Debian release into `folder`, and returns their makers' version. */
+export async function unpackFromSuite(folder: string, suite: string, packages: string[]): Promise<string> {
+  const apt = await aptOfSuite(folder, suite);
   await run([...apt, 'download', ...packages], { cwd: folder });
   const debs = readdirSync(folder).filter((name) => name.endsWith('.deb'));
   for (const deb of debs) await run(['dpkg-deb', '-x', deb, '.'], { cwd: folder });

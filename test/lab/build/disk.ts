@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from '../process.js';
+import { debianArm64 } from './arm64.js';
 import { cached } from './cache.js';
 import { debian } from './debian.js';
 import type { System } from './systems.js';
@@ -17,9 +19,10 @@ export function keys(): Promise<string> {
 
 /** A folder with what a blank guest boots from: kernel, initrd and disk.raw. */
 export async function disk(system?: System): Promise<string> {
-  const [base, ssh] = await Promise.all([debian(system), keys()]);
+  const [base, ssh] = await Promise.all([system === 'debian13-arm64' ? debianArm64() : debian(system), keys()]);
+  const busybox = join(await debian(), 'files/bin/busybox');
   const [script, init] = [guestFile('make-disk.sh'), guestFile('init.sh')];
   return cached('disk', [base, ssh, readFileSync(script, 'utf8'), readFileSync(init, 'utf8')], async (folder) => {
-    await run(['fakeroot', 'sh', script, base, init, ssh], { cwd: folder });
+    await run(['fakeroot', 'sh', script, base, init, ssh, busybox], { cwd: folder });
   });
 }

@@ -10,7 +10,8 @@ export interface Recipe {
   afterwards?: string[];
 }
 
-const BASE = 'systemd systemd-sysv dbus openssh-server sudo iptables conntrack iproute2 kmod procps curl libseccomp2';
+export const BASE =
+  'systemd systemd-sysv dbus openssh-server sudo iptables conntrack iproute2 kmod procps curl libseccomp2';
 
 const trixie = { suite: 'trixie', unpacked: 'busybox-static', installable: 'hello' };
 
@@ -41,4 +42,5 @@ export const SYSTEMS = {
   },
 } satisfies Record<string, Recipe>;
 
-export type System = keyof typeof SYSTEMS;
+/** The last is only unpacked, and not made from a recipe. */
+export type System = keyof typeof SYSTEMS | 'debian13-arm64';

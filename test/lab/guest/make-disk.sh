@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes kernel, initrd and disk.raw in the current folder. Runs under fakeroot.
-# Usage: make-disk.sh DEBIAN_FOLDER INIT_SCRIPT KEY_FOLDER
+# Usage: make-disk.sh DEBIAN_FOLDER INIT_SCRIPT KEY_FOLDER BUSYBOX_FOR_THIS_MACHINE
 set -eu
 debian=$1
 keys=$3
@@ -8,7 +8,6 @@ keys=$3
 files=$debian/files
 [ -d "$files/lib/modules" ] || files=$files/usr
 release=$(ls "$files/lib/modules")
-busybox=$files/bin/busybox
 
 mkdir root
 tar -xf "$debian/root.tar" -C root --exclude='./dev/*'
@@ -18,7 +17,7 @@ cp "$debian/files/boot/vmlinuz-$release" kernel
 depmod -b root "$release"
 
 mkdir -p initramfs/dev initramfs/root initramfs/modules
-cp "$busybox" initramfs/busybox
+cp "$files/bin/busybox" initramfs/busybox
 install -m 755 "$2" initramfs/init
 order=10
 for module in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk \
@@ -27,7 +26,7 @@ for module in virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev vir
     xz -dcf "$(find root/usr/lib/modules -name "$module.ko*")" >"initramfs/modules/$order.ko"
   order=$((order + 1))
 done
-(cd initramfs && find . | "$busybox" cpio -o -H newc) >initrd
+(cd initramfs && find . | "$4" cpio -o -H newc) >initrd
 
 cd root
 rm -f etc/ssh/ssh_host_*

@@ -79,7 +79,7 @@ bootcmd: ["echo >>/var/boots"]
     await reboot();
     await node.sh('ufw allow 22/tcp; ufw --force enable');
     expect(await node.sh('. /etc/os-release; echo $VERSION_ID; cat /etc/hosts')).toMatch(/^13\n.*manage_etc_hosts/s);
-    declare(lab, ['node2'], { vars: { hosts_entries: { 'store.example.test': '10.77.0.50' } } });
+    declare(lab, ['node2'], { hostVars: { node2: { hosts_entries: { 'store.example.test': '10.77.0.50' } } } });
 
     await joinsBehind('ufw', 'node2');
   });
@@ -112,8 +112,7 @@ bootcmd: ["echo >>/var/boots"]
 
 describe('with firewalld, sudo-rs and rust-coreutils', () => {
   const password = `it's a "pass" $word`;
-  const login = (more: object) =>
-    declare(lab, ['node3'], { hostVars: { node3: { ansible_user: 'lab', ...more } } });
+  const login = (more: object) => declare(lab, ['node3'], { hostVars: { node3: { ansible_user: 'lab', ...more } } });
 
   test('a missing or wrong sudo password is named', async () => {
     const node = await lab.addBlank('node3', 'debian13-rust');
