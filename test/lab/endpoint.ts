@@ -4,6 +4,13 @@ import { args, calmScheduler, emulatedControlPlane } from './emulation.js';
 import { type Guest, type GuestName, Lab, type Snapshot, waitFor } from './lab.js';
 
 export const VIP = '10.77.0.100';
+/** For `waitFor`, while several emulated control planes share the processors. */
+export const SLOWLY = { seconds: 400, every: 3 };
+
+/** A command that prints "ok" if an API server is ready at the address. */
+export const askReady = (address: string): string =>
+  `curl -fsS -m 20 --cacert /etc/kubernetes/pki/ca.crt https://${address}:6443/readyz`;
+
 export const PLANES: GuestName[] = ['node1', 'node2', 'node3'];
 
 const configuration = emulatedControlPlane.kubeadm_cluster_configuration;

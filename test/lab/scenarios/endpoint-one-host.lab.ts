@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { apply, expectNoPlan, plan, tryApply } from '../commands.js';
-import { endpointLogs, endpointVars, oneHost, VIP } from '../endpoint.js';
+import { askReady, endpointLogs, endpointVars, oneHost, VIP } from '../endpoint.js';
 import { Lab, waitFor } from '../lab.js';
 import { hostState } from '../nodes.js';
 
@@ -15,8 +15,7 @@ const declare = (vars = {}) =>
     vars: { ...endpointVars, ...vars },
   });
 /** With the cluster's CA, so the certificate must name the address. */
-const ask = (address: string) =>
-  lab.guest('node4').sh(`curl -fsS -m 20 --cacert /etc/kubernetes/pki/ca.crt https://${address}:6443/readyz`);
+const ask = (address: string) => lab.guest('node4').sh(askReady(address));
 const addresses = () => lab.guest('node1').sh('ip -br -4 address show eth1');
 
 beforeAll(async () => {

@@ -9,6 +9,7 @@ import {
   PLANES,
   prepareBlank,
   runSparingly,
+  SLOWLY,
   startGrown,
   VIP,
 } from '../endpoint.js';
@@ -18,7 +19,6 @@ import { type GuestName, type Lab, log, waitFor } from '../lab.js';
 // One story on three control-plane hosts and a worker, which is also the client. Every part of them is emulated.
 
 const RELAY = '127.0.64.43';
-const SLOWLY = { seconds: 400, every: 3 };
 let lab: Lab;
 
 const curl = (address: string, seconds: number) =>

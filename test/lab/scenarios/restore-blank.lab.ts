@@ -6,7 +6,7 @@ import { BACKUP, logState, readSecret, repacked, restoring, writeSecret } from '
 import { nodeNames } from '../cluster.js';
 import { expectNoPlan } from '../commands.js';
 import { ownEndpointVars, startCreatedCluster } from '../created-cluster.js';
-import { prepareBlank, VIP } from '../endpoint.js';
+import { askReady, prepareBlank, VIP } from '../endpoint.js';
 import { killAfter } from '../interrupt.js';
 import { type GuestName, type Lab, waitFor } from '../lab.js';
 
@@ -70,7 +70,7 @@ test('the Secret is read after a restore onto a blank host of another name and a
   expect(run.warnings.join('\n')).toContain('-e remove_nodes=old-worker');
   expect(await lab.guest('node2').sh('ls /var/backups/kubernetes')).toMatch(/^tsplay-\S+-timer-\S+$/);
   expect(await lab.guest('node2').sh('ls /var/lib/tsplay /var/lib/etcd')).not.toMatch(/restor|unpacking/);
-  const ask = `curl -fsS --cacert /etc/kubernetes/pki/ca.crt https://${VIP}:6443/readyz`;
+  const ask = askReady(VIP);
   expect(await waitFor('the virtual address', () => lab.guest('node2').sh(ask))).toBe('ok');
 });
 

@@ -2,20 +2,27 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { BACKUP, logState, readSecret, restoring, writeSecret } from '../backups.js';
 import { apply, expectNoPlan } from '../commands.js';
 import { calmScheduler } from '../emulation.js';
-import { declareGrown, etcdMembers, PLANES, restartControllers, startGrown, VIP } from '../endpoint.js';
+import {
+  askReady,
+  declareGrown,
+  etcdMembers,
+  PLANES,
+  restartControllers,
+  SLOWLY,
+  startGrown,
+  VIP,
+} from '../endpoint.js';
 import { addressOf } from '../guest.js';
 import { type Lab, waitFor } from '../lab.js';
 
 // A cluster's upkeep where it has a quorum to keep: three control-plane hosts, and a worker that watches them.
 
-const SLOWLY = { seconds: 400, every: 3 };
 const LEFT = `set +e; pidof etcd kube-apiserver kubelet haproxy keepalived; ip -o address show to ${VIP}; ls /etc | grep '^tsplay-.*\\.'; :`;
 let lab: Lab;
 
 const planes = () => PLANES.map((name) => lab.guest(name));
 const onPlanes = (script: string) => Promise.all(planes().map((guest) => guest.sh(script)));
-const READY = `curl -fsS --cacert /etc/kubernetes/pki/ca.crt https://${VIP}:6443/readyz`;
-const askAtVip = () => waitFor('the virtual address', () => lab.guest('node4').sh(READY), SLOWLY);
+const askAtVip = () => waitFor('the virtual address', () => lab.guest('node4').sh(askReady(VIP)), SLOWLY);
 
 /** Each set of API servers that the worker found closed at one time, once. */
 async function closedDuring(work: () => Promise<unknown>): Promise<string[]> {
