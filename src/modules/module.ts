@@ -38,7 +38,7 @@ export interface Context {
 
 /** What a module may use while it applies. */
 export interface Host {
-  run(script: Script, options?: Pick<RunOptions, 'stdin' | 'stdout'>): Promise<Output>;
+  run(script: Script, options?: Pick<RunOptions, 'stdin' | 'stdout' | 'leavesNoDaemon'>): Promise<Output>;
   /** Drops the connection, so that the next script logs in afresh. */
   reconnect(): Promise<void>;
   /** Reports how far a long transfer is. */

@@ -37,6 +37,10 @@ export interface RunOptions {
   readonly stdin?: Input;
   /** Receives standard output as it comes, with backpressure, instead of `Output.stdout`. It is not ended. */
   readonly stdout?: Writable;
+  /** Promises that no process of the script outlives it, which makes it cheaper to start. */
+  readonly leavesNoDaemon?: boolean;
+  /** A probe for the same round trip, which starts when the script has ended. See `Output.probed`. */
+  readonly thenProbe?: Script;
   /** Ends the script and its children on the host, and rejects with the signal's reason. */
   readonly signal?: AbortSignal;
 }
@@ -50,6 +54,8 @@ export interface Output {
   readonly rc: number;
   readonly stdout: Buffer;
   readonly stderr: Buffer;
+  /** The answer to `thenProbe`. There is none behind streamed input, or if the shell ends first. */
+  readonly probed?: Promise<Output | undefined>;
 }
 
 export interface HeldLock {

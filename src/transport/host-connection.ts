@@ -51,7 +51,7 @@ export class HostConnection implements Connection {
   }
 
   async run(script: Script, options: RunOptions = {}): Promise<Output> {
-    const { become, env, cwd, stdin, stdout, signal } = options;
+    const { become, env, cwd, signal, thenProbe } = options;
     signal?.throwIfAborted();
     const command = evaluation(script, env, cwd);
     const borrowing = this.borrow(become);
@@ -66,7 +66,7 @@ export class HostConnection implements Connection {
     try {
       signal?.throwIfAborted();
       this.roundTrips++;
-      return await shell.run(command, stdin, stdout);
+      return await shell.run(command, options, thenProbe && evaluation(thenProbe, env, cwd));
     } catch (error) {
       if (!this.curedByTerminal(error)) throw error;
     } finally {

@@ -148,7 +148,7 @@ export class Pool {
       await shell.ready;
       this.workers.add(shell);
       this.idle.add(shell);
-      shell.onLinger = (): void => this.serve();
+      shell.onDelay = (): void => this.serve();
       void shell.gone.then(() => {
         this.workers.delete(shell);
         this.idle.delete(shell);

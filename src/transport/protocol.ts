@@ -13,7 +13,7 @@
  */
 import { randomBytes } from 'node:crypto';
 import { type Become, ShellError } from './connection.js';
-import { quote, type Script } from './script.js';
+import { printing, quote, type Script } from './script.js';
 import { STOP_TREE } from './stop-tree.js';
 
 export type Signal = 'ask' | 'sud' | 'rdy' | 'idl' | 'end' | 'pul';
@@ -111,9 +111,15 @@ function relayed(token: string, command: string): string {
   return `{ { (${command}); ${status(token)}; } 2>&1 >&3 3>&- | ${RELAY} >&2 3>&-; } 3>&1 | ${RELAY}`;
 }
 
-export function runRequest(token: string, command: string, input?: Buffer): string {
-  const feed = input?.length ? `printf '${printfFormat(input)}' 2>/dev/null | ` : '';
-  return `{ ${feed}${relayed(token, command)}; ${markBoth(token, 'idl')}; } </dev/null\n`;
+/** A run that leaves no daemon is spared the two programs. The subshells keep it at the depth of a run's script. */
+function unrelayed(token: string, command: string): string {
+  return `( ( (${command}); ${status(token)} ); : )`;
+}
+
+export function runRequest(token: string, command: string, input?: Buffer, leavesNoDaemon = false): string {
+  const feed = input?.length ? `${printing(input).text} 2>/dev/null | ` : '';
+  const run = (leavesNoDaemon ? unrelayed : relayed)(token, command);
+  return `{ ${feed}${run}; ${markBoth(token, 'idl')}; } </dev/null\n`;
 }
 
 /**
@@ -142,10 +148,4 @@ export function pulseToken(token: string): string {
 
 export function resumeLine(token: string): string {
   return `\n${token}\n`;
-}
-
-function printfFormat(bytes: Buffer): string {
-  return bytes
-    .toString('latin1')
-    .replace(/^-|[^\n -~]|['%\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
 }

@@ -38,6 +38,14 @@ export function sh(literals: TemplateStringsArray, ...parts: readonly ScriptPart
   return new Script(text);
 }
 
+/** A command of the shell itself that prints any bytes. */
+export function printing(bytes: Buffer): Script {
+  const format = bytes.toString('latin1').replace(/^-|[^\n -~]|['%\\]/g, (byte) => ESCAPES[byte.charCodeAt(0)] ?? '');
+  return new Script(`printf '${format}'`);
+}
+
+const ESCAPES = Array.from({ length: 256 }, (_, byte) => `\\${byte.toString(8).padStart(3, '0')}`);
+
 /** Scripts one after another; a false or undefined entry is left out. */
 export function lines(...scripts: readonly (Script | false | undefined)[]): Script {
   return new Script(

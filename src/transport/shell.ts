@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { finished, type Writable } from 'node:stream';
 import { encode } from '../document/bytes.js';
-import { type Become, type Input, type Output, ShellError, UnreachableError } from './connection.js';
+import { type Become, type Input, type Output, type RunOptions, ShellError, UnreachableError } from './connection.js';
 import { atMost, type Deferred, deferred } from './deferred.js';
 import type { Channel, Link } from './link.js';
 import { splitMarks } from './marks.js';
@@ -45,7 +45,8 @@ export class Shell {
   free: Promise<void> = Promise.resolve();
   /** Between the last awaited answer and the shell being free: at first that is expected any moment, and later it is not. */
   aftermath: 'settling' | 'lingering' | undefined;
-  onLinger: () => void = () => {};
+  /** Called when the shell turns out not to be free any moment. */
+  onDelay: () => void = () => {};
   private stopped = false;
   private failure: unknown;
   private readonly token = randomBytes(12).toString('hex');
@@ -105,8 +106,7 @@ export class Shell {
 
   /** No task waits yet for those after the first `awaited`. */
   probe(commands: readonly string[], awaited: number): Promise<Output>[] {
-    this.begin(0);
-    this.awaited = awaited;
+    this.begin(0, awaited);
     const answers = commands.map(() => this.expect());
     this.send(protocol.probeRequest(this.token, commands));
     return answers;
@@ -119,11 +119,14 @@ export class Shell {
     return answer;
   }
 
-  run(command: string, input: Input | undefined, sink: Writable | undefined): Promise<Output> {
+  run(command: string, { stdin: input, stdout: sink, leavesNoDaemon }: RunOptions, probe?: string): Promise<Output> {
     this.begin(2);
-    const answer = this.expect(sink);
+    let answer = this.expect(sink);
     if (input === undefined || (Buffer.isBuffer(input) && input.length <= protocol.INLINE_INPUT_LIMIT)) {
-      this.send(protocol.runRequest(this.token, command, input));
+      const probed = probe === undefined ? undefined : this.expect().catch(() => undefined);
+      const behind = probe === undefined ? '' : protocol.probeRequest(this.token, [probe]);
+      this.send(protocol.runRequest(this.token, command, input, leavesNoDaemon) + behind);
+      if (probed) answer = answer.then((output) => ({ ...output, probed }));
     } else {
       const size = Buffer.isBuffer(input) ? input.length : input.size;
       this.send(protocol.streamRequest(this.token, command, size));
@@ -187,12 +190,12 @@ export class Shell {
     this.preamble = '';
   }
 
-  private begin(idleMarksDue: number): void {
+  private begin(idleMarksDue: number, awaited: number = 0): void {
     this.answers = [];
     this.positions = [0, 0];
     this.streaming = false;
     this.idleMarksDue = idleMarksDue;
-    this.awaited = 0;
+    this.awaited = awaited;
     this.freed = deferred();
     this.free = this.freed.promise;
   }
@@ -309,13 +312,13 @@ export class Shell {
     this.aftermath = 'settling';
     this.timer = setTimeout(() => {
       this.aftermath = undefined;
-      this.onLinger();
+      this.onDelay();
     }, AHEAD_TIMEOUT_MS);
   }
 
   private linger(): void {
     this.aftermath = 'lingering';
     this.timer = setTimeout(() => this.stop(), LINGER_TIMEOUT_MS);
-    this.onLinger();
+    this.onDelay();
   }
 }

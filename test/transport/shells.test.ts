@@ -214,6 +214,23 @@ for (const [name, available, start] of HOSTS.slice(client.name ? 1 : 0)) {
       expect(isAlive(daemon)).toBe(true);
     });
 
+    test('a script that leaves no daemon is answered, followed by its probe, and killed if it ignores an abort', async () => {
+      const own = open(server.target);
+      const [file, stop] = [join(scratch(), 'pids'), new AbortController()];
+      const options = { leavesNoDaemon: true, thenProbe: sh`cat ${file}`, signal: stop.signal };
+      const output = await own.run(sh`cat >${file}; echo o; echo e >&2; exit 3`, {
+        ...options,
+        stdin: Buffer.from('x'),
+      });
+      expect([plain(output), await text(output.probed), own.roundTrips]).toEqual([[3, 'o\n', 'e\n'], 'x', 1]);
+
+      const running = own.run(sh`trap '' TERM; sleep 100 & echo $! >${file}; wait`, options);
+      const pids = await pidsIn(file);
+      stop.abort(new Error('enough'));
+      await expect(running).rejects.toThrow('enough');
+      await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+    });
+
     test('an abort that comes while the script is starting still ends it', async () => {
       const duration = `30.${randomBytes(4).readUInt32BE()}`;
       for (let round = 0; round < 5; round++) {

@@ -34,10 +34,10 @@ export function contentOf(data: string | Buffer, secret = false): Content {
 const hashed = new Map<string, { readonly version: string; readonly content: Promise<Content> }>();
 
 /** The content of a controller file, decrypted if it is a vault. It is hashed once for all hosts, until it changes. */
-export function controllerFile(context: Context, file: string, decrypt = true): Promise<Content> {
+export function controllerFile(context: Context, file: string, decrypt = true, known?: Stats): Promise<Content> {
   const plain = decrypt ? context.decryptFile(file) : undefined;
   if (plain) return Promise.resolve(contentOf(plain, true));
-  const stats = controllerStats(file);
+  const stats = known ?? controllerStats(file);
   if (!stats.isFile()) throw new TaskFailure(`${file} is not a regular file`);
   const version = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
   let entry = hashed.get(file);

@@ -9,6 +9,7 @@ import type { CopyArguments } from './copy-arguments.js';
 import { contentDiff, stateDiff } from './diff.js';
 import { type Found, inspect } from './inspect.js';
 import { inputOf, installed, installScript, receive } from './install.js';
+import { batchesOf, installMany, type SmallFile } from './install-many.js';
 import { symlinkScript } from './link.js';
 import { describeActions, type Entry, type Listing, listNamed, listSameIn, parseListing } from './listing.js';
 import { octal } from './mode.js';
@@ -94,7 +95,7 @@ async function walk(
       items.push({ name, kind: 'directory' });
       await walk(given, context, path, `${name}/`, [...above, real], items);
     } else {
-      const content = await controllerFile(context, path, given.decrypt);
+      const content = await controllerFile(context, path, given.decrypt, stats);
       items.push({ name, kind: 'file', mode: stats.mode & 0o7777, sum: content.sha256, from: content });
     }
   }
@@ -128,6 +129,7 @@ async function compare(
   if (!top.stat && folderMode === undefined && topMode !== undefined)
     steps.push(setAttributes(sh`${top.target}`, {}, topMode));
   const writes: ((host: Host) => Promise<unknown>)[] = [];
+  const small: SmallFile[] = [];
   const diffs: (Diff | Promise<Diff>)[] = top.stat ? [] : [stateDiff(top.path, 'absent', 'directory')];
 
   for (const item of items) {
@@ -163,6 +165,12 @@ async function compare(
         continue;
       }
       const { from } = item;
+      if (context.diff) diffs.push(fileDiff(context, target, old, from));
+      const needsOwnScript = given.validate || (old && (kind !== 'file' || given.backup || given.unsafe_writes));
+      if (typeof from !== 'string' && Buffer.isBuffer(from.from) && from.size <= SMALL_FILE && !needsOwnScript) {
+        small.push({ target, bytes: from.from, mode: finalMode(wanted, top.umask, false, old?.stat), old: old?.stat });
+        continue;
+      }
       const script = installScript(
         place,
         wanted,
@@ -171,9 +179,9 @@ async function compare(
       writes.push(async (host) =>
         installed(await host.run(script, typeof from === 'string' ? {} : { stdin: inputOf(from, host) }), target),
       );
-      if (context.diff) diffs.push(fileDiff(context, target, old, from));
     }
   }
+  writes.push(...batchesOf(small).map((batch) => (host: Host) => installMany(host, batch, given)));
   const result = { dest: given.dest, src: given.src, changed: steps.length + writes.length > 0 };
   if (!result.changed) return { result };
   return {

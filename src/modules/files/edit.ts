@@ -71,7 +71,8 @@ function decideEdit(context: Context, destination: EditedFile, found: Found, edi
     result: { ...result, changed: true },
     diffs: context.diff ? [contentDiff(found, content)] : [],
     apply: async (host) => {
-      const output = await host.run(script, { stdin: content?.from as Buffer | undefined });
+      const stdin = content?.from as Buffer | undefined;
+      const output = await host.run(script, { stdin, leavesNoDaemon: !destination.validate });
       if (output.rc === OVERTAKEN) return { overtaken: true };
       if (!content) return void succeeded(output, `remove ${path}`);
       const { backup_file } = installed(output, path);

@@ -119,7 +119,7 @@ async function planPresent(
     diffs,
     apply: async (host) => {
       await openTree?.(host);
-      const output = await host.run(lines(...steps, sh`stat -c ${STAT_FORMAT} ${target}`));
+      const output = await host.run(lines(...steps, sh`stat -c ${STAT_FORMAT} ${target}`), { leavesNoDaemon: true });
       return describe(parseStat(succeeded(output, `${stat ? 'change' : 'make'} ${path}`).stdout.toString()));
     },
   };

@@ -8,7 +8,7 @@ import { type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Attributes, chcon, describe, finalMode, setAttributes } from './attributes.js';
 import { type Content, readChunks } from './content.js';
 import { flagChange } from './flags.js';
-import { FAST_SHA256, type Found, parseStat, STAT_FORMAT } from './inspect.js';
+import { FAST_SHA256, type Found, parseStat, STAT_FORMAT, type Stat } from './inspect.js';
 import { temporaryIn } from './temporary.js';
 
 export interface InstallOptions extends Attributes {
@@ -37,7 +37,7 @@ export function installScript(place: Place, options: InstallOptions, fill: Scrip
     temporaryIn(sh`${posix.dirname(target)}`, options.validate ? posix.extname(target).slice(0, 32) : ''),
     sh`umask 077; set -C; true >"$t" || exit; set +C; umask ${umask.toString(8)}`,
     fill,
-    old && keepAttributes(old.uid, old.gid),
+    old && keepAttributes(old),
     place.label !== undefined && sh`chcon ${place.label} "$t" 2>/dev/null`,
     // A file that takes a link's place is no more open than the one that the link led to.
     replacesLink && sh`[ ! -f "$p" ] || chown "$(stat -L -c %u:%g "$p")" "$t" 2>/dev/null`,
@@ -63,7 +63,7 @@ cp -p "$p" "$b" || { rm -f "$b"; exit 1; }`,
 }
 
 /** Only root can give a file away, and only GNU cp carries ACLs over, so neither is a reason to fail. */
-function keepAttributes(uid: number, gid: number): Script {
+export function keepAttributes({ uid, gid }: Stat): Script {
   return sh`{ [ -O "$p" ] && [ -G "$p" ] && [ -G "$t" ] || chown ${`${uid}:${gid}`} "$t" || chgrp ${gid} "$t"
 cp --attributes-only --preserve=mode,xattr "$p" "$t"; } 2>/dev/null`;
 }
@@ -98,8 +98,12 @@ export function receive(content: Content, scratch?: Script): Script {
   const hash = sh`s=$({ ${large ? FAST_SHA256 : sh`sha256sum`}; } <${file})`;
   // Hashing through `tee` costs more than reading the file again, and this way the disk works meanwhile.
   const check = large && !scratch ? sh`{ sync "$t" & ${hash}; wait $!; }` : hash;
-  return sh`cat >${file} && ${check} || exit
-case $s in ${content.sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
+  return lines(sh`cat >${file} && ${check} || exit`, checkSum(content.sha256));
+}
+
+/** Ends the script unless `$s` starts with this sum. */
+export function checkSum(sha256: string): Script {
+  return sh`case $s in ${sha256}*) ;; *) echo 'what arrived does not match its checksum' >&2; exit 1;; esac`;
 }
 
 export function inputOf({ from, size }: Content, host: Host): Input {

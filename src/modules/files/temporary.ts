@@ -15,7 +15,6 @@ whereabouts() {
   set -- \${born##*) }; here=\${here%%-*}; here=m\${here:-$(uname -n | tr -cd '[:alnum:]')}.\${20}
 } 2>/dev/null
 sweep() {
-  whereabouts
   for left in "$1"/.tsplay-[0-9m]*-????????????*; do
     if [ "$left" = "$t" ] || { [ ! -e "$left" ] && [ ! -L "$left" ]; }; then continue; fi
     pid=\${left##*/.tsplay-}; pid=\${pid#"$here"-}; pid=\${pid%%-*}
@@ -33,9 +32,22 @@ const DAY_MS = 86_400_000;
 export function temporaryIn(folder: Script, suffix = '', token: string = randomBytes(6).toString('hex')): Script {
   return lines(
     SWEEP,
-    sh`t=; sweep ${folder}; t=${folder}/.tsplay-$here-$$-${token + suffix}
+    sh`t=; whereabouts; sweep ${folder}; t=${folder}/.tsplay-$here-$$-${token + suffix}
 trap '[ ! -e "$t" ] && [ ! -L "$t" ] || discard "$t"' EXIT; trap 'exit 1' HUP INT TERM PIPE`,
   );
+}
+
+/** Makes a private folder in each of these, and removes them when the script ends. `made` has their shell words. */
+export function temporaryFolders(folders: readonly string[]): { script: Script; made: Script[] } {
+  // Numbered, since links may lead two paths to one folder.
+  const made = folders.map((folder, index) => sh`${folder}/"$n"${`.${index}`}`);
+  const script = lines(
+    SWEEP,
+    sh`t=; whereabouts; for d in ${folders}; do sweep "$d"; done; n=.tsplay-$here-$$-${randomBytes(6).toString('hex')}
+tidy() { rm -rf ${made}; }; trap tidy EXIT; trap 'exit 1' HUP INT TERM PIPE
+umask 077; mkdir ${made} || exit`,
+  );
+  return { script, made };
 }
 
 /**

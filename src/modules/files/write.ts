@@ -67,7 +67,10 @@ export function decideWrite(context: Context, destination: Destination, found: F
   return {
     result: { ...result, changed: true },
     diffs: context.diff ? [contentDiff(found, content)] : [],
-    apply: async (host) => installed(await host.run(script, { stdin: inputOf(content, host) }), found.path),
+    apply: async (host) => {
+      const options = { stdin: inputOf(content, host), leavesNoDaemon: !destination.validate };
+      return installed(await host.run(script, options), found.path);
+    },
   };
 }
 

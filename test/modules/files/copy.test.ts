@@ -115,6 +115,55 @@ describe.each(HOSTS)('copy with $name utilities', ({ run, converge }) => {
     expect(tree(`${d}/flat`)).toEqual(tree(`${from}/site`));
   });
 
+  it('writes a folder of many small files in a few scripts, whatever their names and bytes', async () => {
+    const names = ['-rf', "it's", '$n', 'a b', 'new\nline', '*', 'é', '.hidden', 'x'.repeat(255)];
+    const files = Object.fromEntries([
+      ...Array.from({ length: 2500 }, (_, n) => [`d${n % 7}/${n}`, `${n}\n`]),
+      ...names.flatMap((name) => [name, `${name.slice(0, 250)}.d/in`].map((path) => [path, `-%s\\c${name}`])),
+      ['empty', ''],
+      ['binary', Buffer.from(Array.from({ length: 512 }, (_, n) => n % 256))],
+      ['large', randomBytes(200_000)],
+    ]);
+    const [from, d] = [folder(files), folder()];
+
+    const { result, runs } = await run(copy, { src: `${from}/`, dest: d });
+
+    expect(result).toMatchObject({ changed: true });
+    expect(runs).toBeLessThan(10);
+    expect(tree(d)).toEqual(tree(from));
+    for (const name of ['binary', 'large']) expect(readFileSync(`${d}/${name}`)).toEqual(files[name]);
+  }, 60_000);
+
+  it.runIf(isRoot)("gives a folder's files what a file that is copied alone gets", async () => {
+    const from = folder({ 'shared/new': 'one', 'shared/old': 'two', 'bin/a': 'three', 'usr/bin/b': 'four' });
+    const place = () => {
+      const d = folder({ 'shared/old': '', 'usr/bin/other': '' });
+      symlinkSync('usr/bin', `${d}/bin`);
+      chownSync(`${d}/shared`, 0, 77);
+      chmodSync(`${d}/shared`, 0o2775);
+      chownSync(`${d}/shared/old`, 55, 66);
+      chmodSync(`${d}/shared/old`, 0o4750);
+      return d;
+    };
+    const [together, alone] = [place(), place()];
+    const names = ['shared/new', 'shared/old', 'bin/a', 'usr/bin/b'];
+
+    await converge(together, copy, { src: `${from}/`, dest: together });
+
+    for (const name of names) await run(copy, { src: `${from}/${name}`, dest: `${alone}/${name}` });
+    const owners = (d) => names.map((name) => `${statSync(`${d}/${name}`).uid}:${statSync(`${d}/${name}`).gid}`);
+    expect(owners(together)).toEqual(['0:77', '55:66', '0:0', '0:0']);
+    expect([tree(together), owners(together)]).toEqual([tree(alone), owners(alone)]);
+  });
+
+  it("leaves a folder's old files, and nothing else, if the new ones cannot be finished", async () => {
+    const [from, d] = [folder({ a: 'new', 'sub/b': 'new' }), folder({ a: 'old', 'sub/b': 'old' })];
+    const before = tree(d);
+    const { result } = await run(copy, { src: `${from}/`, dest: d, owner: 'no-such-user' });
+    expect(result.msg).toMatch(/write .*\/a and 1 more files.*no-such-user/s);
+    expect(tree(d)).toEqual(before);
+  });
+
   it('copies a file that is on the host', async () => {
     const d = folder({ a: 'one' });
     await converge(d, copy, { src: `${d}/a`, dest: `${d}/b`, remote_src: true, mode: 0o600 });

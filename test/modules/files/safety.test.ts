@@ -81,6 +81,25 @@ it("removes what a killed run left, and not a live run's file", async () => {
   expect(readdirSync(d).sort()).toEqual([live, '.tsplay-notes', 'a']);
 });
 
+it('a folder copy keeps its files private, notices damage, and removes what a killed one left', async () => {
+  const [from, d, seen] = [folder({ 'sub/a': 'new', 'sub/b': 'new' }), folder({ 'sub/a': 'old' }), folder()];
+  const args = { src: `${from}/`, dest: d };
+  const atTheSum = (step) =>
+    testHost('hooked', (script) => sh`cat() { [ $# = 0 ] || { ${step}; }; command cat "$@"; }; ${script}`);
+
+  const damaged = await atTheSum(sh`stat -c %a "\${1%/*}" >${seen}/mode; echo >>"$1"`).run(copy, args);
+  expect(damaged.result.msg).toContain('does not match its checksum');
+  expect([tree(seen), tree(d)]).toEqual([{ mode: '600 700\n' }, { sub: '755/', 'sub/a': '644 old' }]);
+
+  await atTheSum(sh`read -r _ _ _ up _ </proc/self/stat; read -r _ _ _ up _ </proc/$up/stat; kill -9 $up`).run(
+    copy,
+    args,
+  );
+  expect(readdirSync(`${d}/sub`)).toEqual([expect.stringMatching(/^\.tsplay-/), 'a']);
+  await gnu.run(copy, args);
+  expect(tree(d)).toEqual(tree(from));
+});
+
 it('keeps a file private until it has its mode', async () => {
   const d = folder();
   const watching = testHost(
