@@ -40,6 +40,21 @@ test('a converged loop costs one round trip, and so do parallel branches', async
   expect(await convergedTrips(copies(6, 'needs: [],'), { lookAhead: false })).toBe(1);
 });
 
+test('each edit in a loop costs one round trip, and sees the ones before it', async () => {
+  const items = [...Array.from({ length: 20 }, (_, n) => `line ${n}`), 'line 3', 'line 19', 'last'];
+  const task = `- { lineinfile: { path: "{{ dir }}/lines", line: "{{ item }}", create: true }, loop: [${items}] }`;
+  const { dir, play } = remoteProject(playOf(task), [sshd.hostVars(1)]);
+
+  const { recap, tasks } = await play();
+
+  expect(readFileSync(join(dir, 'lines'), 'utf8')).toBe(`${[...new Set(items)].join('\n')}\n`);
+  expect(tasks[0].items.filter(({ status }) => status === 'ok').map(({ label }) => label)).toEqual([
+    'line 3',
+    'line 19',
+  ]);
+  expect(recap.stats.h1.roundTrips).toBeLessThanOrEqual(items.length);
+});
+
 test('a task that stays on the controller costs none', async () => {
   expect(await convergedTrips('- debug:\n- set_fact: { a: 1 }\n- assert: { that: a == 1 }')).toBe(0);
 });
@@ -238,6 +253,15 @@ const action = fc.oneof(
   fc.record({
     copy: fc.record({ dest: path, content: fc.constant('{{ item }}') }),
     loop: fc.array(word, { minLength: 1, maxLength: 3 }),
+  }),
+  fc.record({
+    lineinfile: fc.record({
+      path,
+      regexp: fc.constant('^.'),
+      line: fc.constant('{{ item }}'),
+      create: fc.constant(true),
+    }),
+    loop: fc.array(word, { minLength: 2, maxLength: 4 }),
   }),
 );
 // Both hosts are this machine, so each also changes the other's files.

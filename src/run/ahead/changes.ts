@@ -59,8 +59,8 @@ export class Changes {
     }
   }
 
-  isChanging(subject: Subject): boolean {
-    for (const change of this.underWay) if (this.touches(change, subject)) return true;
+  isChanging(subject: Subject, except?: Change): boolean {
+    for (const change of this.underWay) if (change !== except && this.touches(change, subject)) return true;
     return false;
   }
 

@@ -70,6 +70,13 @@ export class ProbeCache {
     };
   }
 
+  /** Takes the answer to a probe that went behind a change, when the log of changes was at `place`. */
+  keep(script: Script, options: ProbeOptions, subject: Subject, place: number, output: Output): void {
+    const key = keyOf(script, options);
+    this.waiting = this.waiting.filter((early) => this.isGood(early));
+    this.waiting.push({ key, subject, output: Promise.resolve(output), asked: Date.now(), place, answered: true });
+  }
+
   /** Undefined, at once or in the end, means that the task has to ask. */
   take(script: Script, options: ProbeOptions): Promise<Output | undefined> | undefined {
     if (this.waiting.length === 0) return undefined;
