@@ -12,6 +12,7 @@
 
     - name: Ask the host
       host_health:
+      timeout: "{{ host_read_timeout }}"
       ignore_unreachable: true
 
     - name: Put the status together

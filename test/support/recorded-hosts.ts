@@ -17,6 +17,8 @@ export interface RecordedHost {
   /** The answers about the host, and on a control-plane host those about the cluster. */
   readonly host: Answers<string>;
   readonly cluster?: Answers<string>;
+  /** How long each answer takes, if not as long as the others'. With Infinity none comes. */
+  readonly delayMs?: number;
   /** The answer to a request that would run something. Without one, the host hangs up. */
   readonly runs?: (request: string) => Answer | undefined;
 }
@@ -137,10 +139,12 @@ export async function startRecordedHosts(hosts: readonly (RecordedHost | null)[]
         return void channel.write(`${ready}${ran.out}\x1e${token}${String(ran.rc).padStart(3, '0')}\x1e${token}idl`);
       }
       const outputs = isLock ? [printed([])] : scripts.map((script) => answer(recorded, address, script));
+      const wait = isLock ? delayMs : (recorded.delayMs ?? delayMs);
+      if (wait === Infinity) return void [channel, channel.stderr].map((stream) => ready && stream.write(ready));
       setTimeout(() => {
         channel.stderr.write(ready + outputs.map(({ stderr }) => `${stderr}\x1e${token}000`).join(''));
         channel.write(ready + outputs.map(({ stdout }) => `${stdout}\x1e${token}000`).join(''));
-      }, delayMs);
+      }, wait);
     });
   }
 

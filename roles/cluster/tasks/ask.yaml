@@ -4,6 +4,7 @@
   loop_control:
     break_when: cluster_answers.found | default(false)
   delegate_to: "{{ item }}"
+  timeout: "{{ host_read_timeout }}"
   run_once: true
   register: cluster_answers
   ignore_unreachable: true

@@ -23,11 +23,11 @@ const unless = (sound: unknown, name: string, message: string, fix: string): Fau
 const needs = (given: unknown, name: string, message: string, fix: string): Fault[] =>
   given ? [] : [{ path: [name], message, fix, missing: true }];
 
-const { kubernetes_distribution, kubernetes_version, kubernetes_api_timeout } = CLUSTER;
+const { kubernetes_distribution, kubernetes_version, kubernetes_api_timeout, host_read_timeout } = CLUSTER;
 
 /** What is needed to ask the cluster, before there are facts. */
 export const askSettings = group(
-  { kubernetes_distribution, kubernetes_api_timeout, cluster_must_exist: JOB.cluster_must_exist },
+  { kubernetes_distribution, kubernetes_api_timeout, host_read_timeout, cluster_must_exist: JOB.cluster_must_exist },
   [
     (_, scope) =>
       needs(

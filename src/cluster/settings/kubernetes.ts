@@ -62,6 +62,14 @@ export const CLUSTER = {
     description: 'Seconds for one request to the API server.',
     effect: STEERS,
   }),
+  host_read_timeout: setting({
+    shape: wholeNumber(1),
+    default: (scope) => Math.max(120, 4 * Number(scope.get('kubernetes_api_timeout')) || 0),
+    shown: '120, or four times `kubernetes_api_timeout` if that is more',
+    description:
+      'Seconds for a host to tell its state. One that hangs for longer fails, and the run goes on without it.',
+    effect: STEERS,
+  }),
   cluster_name: setting({
     shape: word,
     default: '',
