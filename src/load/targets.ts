@@ -1,6 +1,6 @@
 import { inputError, type Problems } from '../document/diagnostic.js';
 import { didYouMean } from '../document/suggest.js';
-import type { Play, Task } from '../playbook/model.js';
+import type { Play, Step, Task } from '../playbook/model.js';
 import { playName } from '../playbook/names.js';
 import { playSurroundings } from '../playbook/surroundings.js';
 import { stepsOf } from '../playbook/walk.js';
@@ -61,7 +61,7 @@ export function chooseHosts(loaded: Loaded, settings: RunChoices, needsHosts: bo
       found ||= hosts === undefined || hosts.length > 0;
     });
     mayGrow ||= stepsOf(play).some((step) => step.kind === 'task' && changesInventory(step));
-    if (settings.shard && settings.shard.count > 1) checkShardable(play, problems);
+    if (settings.shard && settings.shard.count > 1) checkShardable(play, settings.check ?? false, problems);
   }
   if (inventory.sources.length === 0 && (!found || missing.size > 0) && playbook.plays.length > 0) {
     problems.error('there is no inventory', undefined, 'Name one with -i, or write one with "tsplay init".');
@@ -124,8 +124,15 @@ function checkLimit(limit: string, inventory: Inventory): void {
   });
 }
 
-/** Each shard keeps these limits only among its own hosts, so together they would break them. */
-function checkShardable(play: Play, problems: Problems): void {
+/** Whether a step may change a host though the run is a check. */
+function actsInCheck(step: Step): boolean {
+  if ((step.settings.options.check_mode?.raw ?? true) === true) return false;
+  if (step.kind !== 'task') return step.kind === 'include';
+  return !step.changedWhen?.some(({ source }) => source === 'false');
+}
+
+/** Each shard keeps these limits only among its own hosts, so together they would break them. A check needs none. */
+function checkShardable(play: Play, isCheck: boolean, problems: Problems): void {
   if (play.shardable) return;
   const refuse = (
     why: string,
@@ -136,6 +143,7 @@ function checkShardable(play: Play, problems: Problems): void {
     refuse('it must see all its hosts from one controller', play.at, 'Run it without --shard.');
     return;
   }
+  if (isCheck && !stepsOf(play).some(actsInCheck)) return;
   const limits = stepsOf(play).flatMap((step) => {
     const { throttle, run_once, any_errors_fatal } = step.settings.options;
     return Object.entries({

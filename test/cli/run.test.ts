@@ -128,6 +128,16 @@ test.each(['serial: 1', 'throttle: 2', 'any_errors_fatal: true', 'shardable: fal
   },
 );
 
+test.each([
+  ['- command: "true"', 0],
+  ['- { command: "true", check_mode: false, changed_when: false }', 0],
+  ['- { command: "true", check_mode: false }', 1],
+  ['- { block: [command: "true"], check_mode: "{{ unknown_yet }}" }', 1],
+])('a check of a play in batches with %s has %i reasons to refuse --shard', async (task, count) => {
+  const { faults } = project(playOf(task, 'serial: 1'), { hosts: 4 });
+  expect(await faults({ shard: { index: 1, count: 2 }, check: true })).toHaveLength(count);
+});
+
 test('too few file descriptors are refused before the run', () => {
   const { dir } = project(playOf('- debug:'), { hosts: 300 });
   const run = spawnSync(

@@ -9,6 +9,7 @@
   skip_reason: "{{#if node_is_member}}{{ node_name }} is already a member of the cluster{{else}}there is none to try{{/if}}"
   register: preflight_api_server
   check_mode: false
+  changed_when: false
   failed_when: false
 
 - name: Stop a sick member alone if it has a problem

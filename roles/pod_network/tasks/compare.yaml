@@ -6,5 +6,12 @@
   delegate_to: "{{ cluster_delegate }}"
   register: pod_network_difference
   check_mode: false
-  changed_when: ansible_check_mode and pod_network_difference.rc != 0
+  changed_when: false
   failed_when: false
+
+- name: Say that the manifest would be applied
+  debug: { msg: the cluster differs from pod_network_manifest }
+  run_once: true
+  when: ansible_check_mode and pod_network_difference.rc != 0
+  skip_reason: "{{#if ansible_check_mode}}the cluster has all of it{{else}}this is no check{{/if}}"
+  changed_when: true
