@@ -16,7 +16,18 @@ export function loadProgram(url: URL): Program {
     filename,
     cachedData: readFileSync(`${filename}.bytecode`),
   });
+  // Only now, since V8 takes bytecode only under the flags that it was made with.
+  const require = createRequire(url);
+  optimizeLater(require('node:v8'));
   const module = { exports: {} as Program };
-  script.runInThisContext()(module, createRequire(url), url.href, dirname(filename));
+  script.runInThisContext()(module, require, url.href, dirname(filename));
   return module.exports;
+}
+
+/**
+ * A run spreads its work over thousands of functions, and optimizing the lukewarm ones costs more than it saves: about
+ * a seventh of the CPU time. Other versions of Node may lack the flag, and would complain of it.
+ */
+function optimizeLater(v8: typeof import('node:v8')): void {
+  if (process.versions.node.startsWith('20.')) v8.setFlagsFromString('--interrupt-budget=1000000');
 }

@@ -3,7 +3,9 @@ import { onFirstUse } from '../document/packages.js';
 const ipaddr = onFirstUse<typeof import('ipaddr.js')>('ipaddr.js');
 
 export function isAddress(text: string): boolean {
-  return ipaddr().IPv4.isValidFourPartDecimal(text) || ipaddr().IPv6.isValid(text);
+  // The library tells a name from an address by throwing, which is slow.
+  if (text.includes(':')) return ipaddr().IPv6.isValid(text);
+  return /^[\d.]+$/.test(text) && ipaddr().IPv4.isValidFourPartDecimal(text);
 }
 
 export function isLoopback(host: string): boolean {

@@ -4,7 +4,7 @@ import { checkSize } from '../document/size.js';
 import { type Dict, isDict, own, type Value } from '../document/value.js';
 import { SealedError } from '../template/source.js';
 import type { Scope } from '../template/template.js';
-import { VaultText } from './deferred.js';
+import { Derived, VaultText } from './deferred.js';
 import { type Definition, type RawDict, SelfReferenceError } from './layer.js';
 import { mapLeaves, resolveRaw } from './resolve.js';
 import { LockedError } from './vault.js';
@@ -45,7 +45,9 @@ export class Chain {
     }
     links.push({ scope, name, definition });
     try {
-      const value = checkSize(resolveRaw(raw, scope), `the variable "${name}"`, definition.at);
+      const value = resolveRaw(raw, scope);
+      // tsplay's own values are made of those that have been measured.
+      if (!(raw instanceof Derived)) checkSize(value, `the variable "${name}"`, definition.at);
       // Copying reads every member of any view in the value, which ends a mapping that holds itself with an error.
       return this.hasViews ? mapLeaves(value, (leaf) => leaf as Value) : value;
     } catch (error) {

@@ -18,14 +18,18 @@ export interface Sourced extends Definition {
   readonly learnt?: true;
 }
 
+export type Names = Pick<ReadonlySet<string>, 'has'>;
+
 export interface HostScope extends Scope {
   readonly host: string;
   /** Whether the variable is defined, without rendering it. */
   has(name: string): boolean;
   /** Every definition of a variable, the winner first. A magic or loop variable has none. */
   definitions(name: string): Sourced[];
-  /** Those of the names that are set, other than by the layer of that origin. It is quick if `names` is always one set. */
-  setAmong(names: ReadonlySet<string>, except: string): Set<string>;
+  /** Those of the names that are set, other than by the layer of that origin. It is quick if `names` is always one object. */
+  setAmong(names: Names, except: string): Set<string>;
+  /** Two scopes of a host whose stamps have the same items see the same definitions. One with loop variables has none. */
+  stamp(): readonly unknown[] | undefined;
 }
 
 /** What a run has learnt about one host. */
@@ -211,14 +215,15 @@ function findIn(layers: readonly Layer[], name: string): Definition | undefined 
   return undefined;
 }
 
-const overlaps = new WeakMap<object, { names: ReadonlySet<string>; size: number; found: string[] }>();
+const overlaps = new WeakMap<Names, WeakMap<object, { size: number; found: string[] }>>();
 
 /** A layer that changes at all only grows. */
-function overlap({ vars }: Layer, names: ReadonlySet<string>): string[] {
-  const known = overlaps.get(vars);
-  if (known?.names === names && known.size === vars.size) return known.found;
+function overlap({ vars }: Layer, names: Names): string[] {
+  const byLayer = overlaps.get(names) ?? overlaps.set(names, new WeakMap()).get(names);
+  const known = byLayer?.get(vars);
+  if (known?.size === vars.size) return known.found;
   const found = [...vars.keys()].filter((name) => names.has(name));
-  overlaps.set(vars, { names, size: vars.size, found });
+  byLayer?.set(vars, { size: vars.size, found });
   return found;
 }
 
@@ -312,11 +317,17 @@ class LayeredScope implements HostScope {
       .reverse();
   }
 
-  setAmong(names: ReadonlySet<string>, except: string): Set<string> {
+  setAmong(names: Names, except: string): Set<string> {
     const found = new Set(this.surroundings.localNames?.filter((name) => names.has(name)));
     for (const layer of this.layers())
       if (layer.origin !== except) for (const name of overlap(layer, names)) found.add(name);
     return found;
+  }
+
+  stamp(): readonly unknown[] | undefined {
+    const { defaults, vars, params, localNames, speculative } = this.surroundings;
+    if (localNames?.length || speculative) return undefined;
+    return [this.resolver.revision, ...defaults, null, ...vars, null, ...params];
   }
 
   private given(name: string): Value | undefined {

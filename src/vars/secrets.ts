@@ -84,10 +84,10 @@ export class Secrets {
 
   private addEntries(dict: Dict): void {
     // Descriptors, because reading a lazy mapping such as hostvars would render all of it.
-    const entries = Object.getOwnPropertyDescriptors(dict);
-    for (const [key, { value }] of Object.entries(entries)) if (value !== undefined) this.addNamed(key, value);
-    const name = entries.name?.value;
-    if (typeof name === 'string' && entries.value?.value !== undefined) this.addNamed(name, entries.value.value);
+    const stored = (key: string): Value | undefined => Object.getOwnPropertyDescriptor(dict, key)?.value;
+    for (const key of Object.keys(dict)) this.addNamed(key, stored(key) ?? null);
+    const [name, value] = [stored('name'), stored('value')];
+    if (typeof name === 'string' && value !== undefined) this.addNamed(name, value);
   }
 
   mask(text: string): string {

@@ -178,6 +178,35 @@ test('add-node leaves a difference, says so, and counts it under --fail-on-chang
   expect([code, stdout]).toEqual([3, expect.stringContaining('kubelet maxPods: declared 200, running 110')]);
 });
 
+test('add-node is split over shards only as a check', async () => {
+  const shard = (part: string, ...more: string[]) =>
+    typed(['run', 'playbooks/add-node.yaml', '--shard', part, '--output', 'json', ...more]);
+  const checked = [];
+  for (const part of ['1/2', '2/2']) {
+    const { code, stdout, stderr } = await shard(part, '--check');
+    expect(code, stderr).toBe(0);
+    checked.push(...Object.keys(JSON.parse(stdout.trim().split('\n').at(-1)).hosts));
+  }
+  expect(checked.sort()).toEqual(['node1', 'node2', 'node3']);
+  expect(await shard('1/2')).toMatchObject({ code: 1 });
+});
+
+test('a setting that changes between two roles, or is given to one, reaches the plan', async () => {
+  const show = { debug: { msg: '{{ node_plan.settings.containerd_health_timeout }}' } };
+  const tasks = [
+    show,
+    { ...show, vars: { containerd_health_timeout: 7 } },
+    show,
+    { set_fact: { seconds: 9 } },
+    show,
+    { ...show, vars: { containerd_health_timeout: '{{ item }}' }, loop: [1, 2] },
+  ];
+  const vars = { seconds: 5, containerd_health_timeout: '{{ seconds }}' };
+  const play = JSON.stringify([{ hosts: 'node2', become: true, gather_facts: false, vars, roles: ['cluster'], tasks }]);
+  const { stdout } = await typed(['run', join(workspace({ 'play.yaml': play }), 'play.yaml'), '--output', 'json']);
+  expect([...stdout.matchAll(/"msg":(\d+)/g)].map(([, seconds]) => Number(seconds))).toEqual([5, 7, 5, 9, 1, 2]);
+});
+
 test('status lists the nodes', async () => {
   const { code, stdout } = await typed(['status', '--output', 'json']);
   const nodes = ['node1', 'node2', 'node3'].map((name) => ({ name, ready: true, version: 'v1.34.3' }));

@@ -1,4 +1,5 @@
 // TOML documents as trees, addressed by paths of keys.
+import { remembered } from '../../document/remembered.js';
 import { type Dict, isDict, own, put, type Value } from '../../document/value.js';
 import { fromToml } from '../../template/filters/toml.js';
 import { Fault } from '../../template/source.js';
@@ -7,14 +8,14 @@ import { valueAt } from '../observe/documents.js';
 export type Key = readonly string[];
 
 /** The document, or why the text is none. */
-export function tomlIn(text: string): Dict | string {
+export const tomlIn = remembered((text): Dict | string => {
   try {
     return fromToml(text) as Dict;
   } catch (error) {
     if (error instanceof Fault) return error.message;
     throw error;
   }
-}
+});
 
 export function tableAt(value: Value | undefined, ...key: Key): Dict {
   const found = valueAt(value, ...key);

@@ -1,6 +1,7 @@
 import type { Value } from '../../document/value.js';
 import { combined, nested } from '../../inventory/foreign/forms.js';
 import type { Scope } from '../../template/template.js';
+import type { HostScope } from '../../vars/resolver.js';
 import type { Shape } from '../settings/shape.js';
 import { KUBESPRAY } from './kubespray.js';
 import { Given, OTHER_FORM, type Rule, Untranslatable } from './rule.js';
@@ -24,9 +25,13 @@ for (const rule of KUBESPRAY) {
 export const TRANSLATED_SETTINGS: readonly string[] = [...BY_SETTING.keys()];
 
 /** Other tools' variables that may give a setting its value. */
-export function sourcesOf(setting: string): string[] {
-  return [...new Set(BY_SETTING.get(setting)?.flatMap(({ from }) => from))];
+export function sourcesOf(setting: string): readonly string[] {
+  return SOURCES.get(setting) ?? [];
 }
+
+const SOURCES = new Map(
+  [...BY_SETTING].map(([setting, rules]) => [setting, [...new Set(rules.flatMap(({ from }) => from))]]),
+);
 
 /** Those that hold the whole value, in the setting's own shape. */
 export function otherNamesOf(setting: string): string[] {
@@ -35,6 +40,11 @@ export function otherNamesOf(setting: string): string[] {
 
 /** Settings that k3s and k8e do not read. */
 const KUBEADM_ONLY = /^(kubeadm_|container_runtimes$)/;
+
+export function translatedValue(setting: string, shape: Shape<unknown>, scope: Scope): Value | undefined {
+  const isAnySet = !('has' in scope) || sourcesOf(setting).some((name) => (scope as HostScope).has(name));
+  return isAnySet ? translate(setting, shape, scope).value : undefined;
+}
 
 /** What other tools' variables say about a setting, whether or not it is declared itself. */
 export function translate(setting: string, shape: Shape<unknown>, scope: Scope): Translation {

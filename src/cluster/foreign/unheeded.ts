@@ -6,7 +6,7 @@ import { isAmong, isBlank, truth } from '../../inventory/foreign/forms.js';
 import type { Variables } from '../../modules/traits.js';
 import type { Scope } from '../../template/template.js';
 import { Deferred } from '../../vars/layer.js';
-import { declaredAt, definitionOf } from '../settings/diagnose.js';
+import { declaredAt, definitionOf, setAmong } from '../settings/diagnose.js';
 import { hostsIn } from '../settings/kubernetes.js';
 import type { Entries } from '../settings/setting.js';
 import { KUBESPRAY } from './kubespray.js';
@@ -28,10 +28,12 @@ export function isKubesprays(name: string): boolean {
   return verdict;
 }
 
+const KUBESPRAYS = { has: isKubesprays };
+
 /** Kubespray's variables on one host that are neither translated nor what tsplay does anyway. */
 export function unheededIn(scope: Scope, settings: Entries, { isRead }: Pick<Variables, 'isRead'>): Unheeded[] {
   const isForeign = (name: string): boolean => isKubesprays(name) && !own(settings, name);
-  const names = [...scope.names()].filter((name) => isForeign(name) && declaredAt(name, scope));
+  const names = setAmong(KUBESPRAYS, scope).filter((name) => isForeign(name) && declaredAt(name, scope));
   const isKubespray = names.some((name) => !ANYONES.test(name));
   const { taken, left } = translateAll(new Set(names), scope, settings);
   const item = (path: string): Unheeded => {

@@ -28,24 +28,42 @@ function inputsIn(scope: Scope): (Value | undefined)[] {
 
 type Planned = Plan & { readonly situation: Situation };
 
-const lastPlans = new WeakMap<
-  Observed,
-  { readonly inputs: readonly (Value | undefined)[]; readonly planned: Planned }
->();
+interface Made {
+  readonly stamp: readonly unknown[] | undefined;
+  readonly inputs: readonly (Value | undefined)[];
+  readonly planned: Planned;
+}
+
+const lastPlans = new WeakMap<Observed, Made>();
+
+/** The tasks of a role mostly have the same one, and then not even the inputs need to be rendered. */
+function stampOf(scope: Scope, findings: Findings): readonly unknown[] | undefined {
+  const own = 'stamp' in scope ? (scope as HostScope).stamp() : undefined;
+  return own && [findings.revision, scope.get('ansible_play_hosts'), scope.get('role_path'), ...own];
+}
+
+function isSame(a: readonly unknown[] | undefined, b: readonly unknown[] | undefined): boolean {
+  return a !== undefined && a.length === b?.length && a.every((item, index) => item === b[index]);
+}
 
 /**
  * The plan for the variables as a task sees them. It is made again whenever they differ, so a setting that is given
  * to one role, or set between two, is never passed over.
  */
 export function planIn(scope: Scope, observed: Observed, findings: Findings): Planned {
-  const inputs = [findings.revision, observed.cluster ? null : scope.get('ansible_play_hosts'), ...inputsIn(scope)];
   const last = lastPlans.get(observed);
-  if (last && isDeepStrictEqual(last.inputs, inputs)) return last.planned;
+  const stamp = stampOf(scope, findings);
+  if (last && isSame(stamp, last.stamp)) return last.planned;
+  const inputs = [findings.revision, observed.cluster ? null : scope.get('ansible_play_hosts'), ...inputsIn(scope)];
+  const planned = last && isDeepStrictEqual(last.inputs, inputs) ? last.planned : planAnew(scope, observed, findings);
+  lastPlans.set(observed, { stamp, inputs, planned });
+  return planned;
+}
+
+function planAnew(scope: Scope, observed: Observed, findings: Findings): Planned {
   const declared = declaredIn(scope);
   const situation = { ...observed, declared, run: runOf(scope, declared, observed, findings) };
-  const planned = { ...plan(situation), situation };
-  lastPlans.set(observed, { inputs, planned });
-  return planned;
+  return { ...plan(situation), situation };
 }
 
 export function currentPlan(context: Context): Planned {

@@ -1,8 +1,7 @@
 import type { Dict } from '../../document/value.js';
-import { fromToml } from '../../template/filters/toml.js';
 import { type Script, sh } from '../../transport/script.js';
 import { CRI_1X, criKeys, formatOf } from '../containerd/keys.js';
-import { tableAt, textsAt } from '../containerd/toml.js';
+import { tableAt, textsAt, tomlIn } from '../containerd/toml.js';
 import { CERTS_DIR, CONTAINERD_CONFIG, CONTAINERD_DROP_IN, CONTAINERD_UNIT, HOST_PATHS } from '../host-paths.js';
 import { withoutEmpty } from '../plan/merge.js';
 import { isBefore } from '../version.js';
@@ -198,8 +197,8 @@ function environmentIn(lines: readonly string[]): Record<string, string> {
 
 function dumpIn(text: string): Dict {
   return parsed("containerd's config", 'what "containerd config dump" prints', () => {
-    const value = fromToml(text) as Dict;
-    return textAt(value, 'root') ? value : undefined;
+    const value = tomlIn(text);
+    return typeof value !== 'string' && textAt(value, 'root') ? value : undefined;
   });
 }
 

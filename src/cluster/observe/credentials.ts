@@ -1,3 +1,4 @@
+import { remembered } from '../../document/remembered.js';
 import { type Script, sh } from '../../transport/script.js';
 import { caHashOf, certificatesIn } from '../certificates.js';
 import { DISTRIBUTIONS, type Distribution } from '../distributions.js';
@@ -29,15 +30,16 @@ export function readCredentials(
   distribution: Distribution,
   cutOff: boolean,
 ): Credentials {
-  const first = (answer: Answer, path: string) => {
+  const read = (answer: Answer, path: string, part: (text: string) => string | undefined): string | null => {
     const text = textOf(answer, path);
-    const found = certificatesIn(text);
-    return text === '' || (cutOff && !found) ? undefined : parsed(path, 'a certificate', () => found)[0];
+    const found = part(text);
+    return text === '' || (cutOff && found === undefined) ? null : parsed(path, 'a certificate', () => found);
   };
-  const ca = first(answers.ca, distribution.ca);
-  const kubelet = first(answers.kubeletCert, distribution.kubelet_cert);
-  return {
-    caHash: ca ? caHashOf(ca) : null,
-    signsInAs: /^CN=system:node:(.+)$/m.exec(kubelet?.subject ?? '')?.[1] ?? null,
-  };
+  const caHash = read(answers.ca, distribution.ca, caHashIn);
+  const subject = read(answers.kubeletCert, distribution.kubelet_cert, subjectIn);
+  return { caHash, signsInAs: /^CN=system:node:(.+)$/m.exec(subject ?? '')?.[1] ?? null };
 }
+
+const caHashIn = remembered((text) => certificatesIn(text)?.map(caHashOf)[0]);
+
+const subjectIn = (text: string): string | undefined => certificatesIn(text)?.map(({ subject }) => subject ?? '')[0];

@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../document/diagnostic.js';
 import type { Variables } from '../../modules/traits.js';
 import type { Scope } from '../../template/template.js';
 import { isKubesprays, unheededIn } from '../foreign/unheeded.js';
-import { declaredAt } from './diagnose.js';
+import { declaredAt, setAmong } from './diagnose.js';
 import { settingMeant } from './near-miss.js';
 import { settingFaults } from './read.js';
 import type { Entries, Group } from './setting.js';
@@ -17,9 +17,14 @@ type VariableCheck = (scope: Scope, among: Variables) => Diagnostic[];
 export function checking<E extends Entries>(group: Group<E>): VariableCheck {
   const names = Object.keys(group.settings);
   const meant = new Map<string, string | undefined>();
-  const nearMisses: VariableCheck = (scope, { isRead }) =>
-    [...scope.names()].flatMap((name) => {
+  const slips = {
+    has(name: string): boolean {
       if (!meant.has(name)) meant.set(name, isKubesprays(name) ? undefined : settingMeant(name, names));
+      return meant.get(name) !== undefined;
+    },
+  };
+  const nearMisses: VariableCheck = (scope, { isRead }) =>
+    setAmong(slips, scope).flatMap((name) => {
       const setting = meant.get(name);
       const at = setting && !isRead(name) && declaredAt(name, scope);
       const message = `"${name}" is not a setting, and nothing reads it`;

@@ -2,7 +2,7 @@ import type { Value } from '../../document/value.js';
 import type { Scope } from '../../template/template.js';
 import { Derived } from '../../vars/deferred.js';
 import type { Definition, Layer } from '../../vars/layer.js';
-import { otherNamesOf, sourcesOf, translate } from '../foreign/translate.js';
+import { otherNamesOf, sourcesOf, translate, translatedValue } from '../foreign/translate.js';
 import { DEFAULTS_ORIGIN, declaredAt } from './diagnose.js';
 import { defaultOf } from './read.js';
 import type { Entries, Setting } from './setting.js';
@@ -28,7 +28,7 @@ export function earlyFacts(settings: Entries): (scope: Scope) => Layer {
 function definitionOf(name: string, entry: Setting): Definition {
   const { shape, shown = 'worked out' } = entry;
   if (sourcesOf(name).length === 0 && !(entry.default instanceof Function)) return { raw: entry.default as Value };
-  const resolve = (scope: Scope): Value => translate(name, shape, scope).value ?? (defaultOf(entry, scope) as Value);
+  const resolve = (scope: Scope): Value => translatedValue(name, shape, scope) ?? (defaultOf(entry, scope) as Value);
   const from = (scope: Scope): readonly string[] => translate(name, shape, scope).from;
   return { raw: new Derived(otherNamesOf(name).join(', or ') || shown, REFERENCE, resolve, from) };
 }

@@ -2,7 +2,7 @@ import { type Diagnostic, InputError, type Position, Problems } from '../../docu
 import type { Node } from '../../document/node.js';
 import { parseYaml } from '../../document/yaml.js';
 import type { Scope } from '../../template/template.js';
-import type { HostScope, Sourced } from '../../vars/resolver.js';
+import type { HostScope, Names, Sourced } from '../../vars/resolver.js';
 import { otherNamesOf } from '../foreign/translate.js';
 import { type Fault, type Path, pathText } from './shape.js';
 
@@ -13,6 +13,13 @@ export const DEFAULTS_ORIGIN = 'default of the setting';
 export function definitionOf(name: string, scope: Scope): Sourced | undefined {
   const [winner] = 'definitions' in scope ? (scope as HostScope).definitions(name) : [];
   return winner?.origin === DEFAULTS_ORIGIN ? undefined : winner;
+}
+
+/** Those of the names that something other than the table's defaults sets. */
+export function setAmong(names: Names, scope: Scope): string[] {
+  return 'setAmong' in scope
+    ? [...(scope as HostScope).setAmong(names, DEFAULTS_ORIGIN)]
+    : [...scope.names()].filter((name) => names.has(name));
 }
 
 export function declaredAt(name: string, scope: Scope): Position | undefined {

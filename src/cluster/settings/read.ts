@@ -2,7 +2,7 @@ import { type Diagnostic, InputError } from '../../document/diagnostic.js';
 import { UndefinedError } from '../../template/compile.js';
 import type { Scope } from '../../template/template.js';
 import { declaredValue } from '../foreign/shared-names.js';
-import { translate } from '../foreign/translate.js';
+import { translatedValue } from '../foreign/translate.js';
 import { diagnose } from './diagnose.js';
 import type { Entries, Group, Setting, ValuesOf } from './setting.js';
 import { type Fault, isUnset } from './shape.js';
@@ -14,7 +14,7 @@ export function defaultOf<T>(entry: Setting<T>, scope: Scope): T {
 /** The one way from variables to a setting's value: its own name, then other tools' names, then its default. */
 function resolve<T>(name: string, entry: Setting<T>, scope: Scope, faults: Fault[]): T | undefined {
   const declared = declaredValue(name, scope);
-  const value = declared === undefined ? translate(name, entry.shape, scope).value : declared;
+  const value = declared === undefined ? translatedValue(name, entry.shape, scope) : declared;
   return isUnset(value) ? defaultOf(entry, scope) : entry.shape.read(value, [name], faults);
 }
 
@@ -45,7 +45,8 @@ function evaluate<E extends Entries>(
   };
   for (const [name, entry] of Object.entries(settings)) {
     const value = attempt(() => resolve(name, entry, scope, faults));
-    Object.defineProperty(values, name, value === undefined ? { get: unknown } : { value, enumerable: true });
+    if (value === undefined) Object.defineProperty(values, name, { get: unknown });
+    else (values as Record<string, unknown>)[name] = value;
   }
   for (const check of checks) faults.push(...(attempt(() => check(values, scope)) ?? []));
   const due = faults.filter(({ missing }) => complete || !missing);

@@ -87,8 +87,12 @@ export class PlayState {
     { host: name = host.name, speculative = false, searchFolder, unsettled }: ScopeOptions = {},
   ): HostScope {
     const base = host.vars ? surroundingsOf(settings, host.vars, this.publicRoles) : this.shared(settings);
+    // Each field is named, since V8 is slow to add to a spread object, and this runs for every step of every host.
     return this.run.resolver.scope(name, {
-      ...base,
+      defaults: base.defaults,
+      vars: base.vars,
+      params: base.params,
+      searchPath: base.searchPath,
       speculative,
       searchFolder,
       warn: speculative ? undefined : (message) => this.run.say('warning', message, { host: host.name }),

@@ -3,7 +3,7 @@ import { evaluateCondition } from '../../template/compile.js';
 import type { Scope, Template } from '../../template/template.js';
 import { toText } from '../../template/text.js';
 import { resolveRaw } from '../../vars/resolve.js';
-import { type Outcome, skipped } from './outcome.js';
+import type { Outcome } from './outcome.js';
 
 export function allHold(tests: readonly Template[], scope: Scope): boolean {
   return tests.every((test) => evaluateCondition(test, scope));
@@ -17,5 +17,9 @@ export function skipUnlessDue({ when, dialect }: Settings, scope: Scope): Outcom
   const reason =
     unmet.reason === undefined ? `the condition is false: ${source.trim()}` : toText(resolveRaw(unmet.reason, scope));
   const false_condition = dialect === 'jinja' && source === 'false' ? false : source;
-  return { ...skipped(reason, { skip_reason: 'Conditional result was False', false_condition }), unmet };
+  return {
+    reason,
+    result: { changed: false, skipped: true, skip_reason: 'Conditional result was False', false_condition },
+    unmet,
+  };
 }

@@ -59,7 +59,7 @@ export class StepReport {
     // In Ansible, a role has run only on the host that ran its run_once task.
     const runners = this.step.settings.dialect === 'jinja' ? [this.host] : sharers;
     if (status !== 'skipped') for (const host of runners) host.tasksRun++;
-    this.run.emit({ ...this.event(outcome), ...(ignored && { ignored }), ...(rescued && { rescued }) });
+    this.run.emit(Object.assign(this.event(outcome), ignored && { ignored }, rescued && { rescued }));
     if (ignored) failures.excused.add(this.host);
     if (!bad || ignored) return;
     const fatal = this.flag('any_errors_fatal', true) ?? this.run.prepared.config?.anyErrorsFatal ?? false;
@@ -92,10 +92,14 @@ export class StepReport {
   }
 
   private event(outcome: Outcome): TaskEvent {
-    const { run, step } = this;
+    const { run, step, identity } = this;
+    // No spreads: they took V8 longer than all else in a skipped task.
     const base = {
       type: 'task',
-      ...this.identity,
+      host: identity.host,
+      task: identity.task,
+      role: identity.role,
+      step: identity.step,
       status: statusOf(outcome),
       durationMs: run.now() - this.startMs,
       startMs: this.startMs,
@@ -103,8 +107,8 @@ export class StepReport {
       at: step.at,
       handler: this.context.handler || undefined,
       delegate: outcome.delegate && run.mask(outcome.delegate),
-      ...this.skippedWith(outcome),
     } as const;
+    Object.assign(base, this.skippedWith(outcome));
     if (this.hidden) {
       const reason = base.status === 'ok' || base.status === 'changed' ? undefined : HIDDEN;
       for (const { at } of outcome.diagnostics ?? []) if (at) concealLines(at.file, at.line, at.line);
@@ -128,14 +132,13 @@ export class StepReport {
     const telling = items?.find((item) => item.status === base.status && item.reason !== undefined);
     const diagnostics = outcome.diagnostics?.map((each) => run.secrets.maskDiagnostic(each));
     const result = items ? undefined : this.shown(outcome);
-    return {
-      ...base,
+    return Object.assign(base, {
       reason: telling?.reason ?? this.reason(outcome),
       result,
       items,
       diffs: diffs?.length ? diffs : undefined,
       diagnostics,
-    };
+    });
   }
 
   private skippedWith(outcome: Outcome): Pick<TaskEvent, 'skippedWith'> {

@@ -1,4 +1,6 @@
+import { createPrivateKey, sign as signWith } from 'node:crypto';
 import ssh2, { type AnyAuthMethod, type BaseAgent, type Client, type ParsedKey, type SignCallback } from 'ssh2';
+import { remembered } from '../../document/remembered.js';
 import type { Prompt, UnreachableError } from '../connection.js';
 import { type Identity, identities, unlock } from './identities.js';
 import { needsPassphrase, refusal, unanswered } from './messages.js';
@@ -151,6 +153,13 @@ type AuthPK = (user: string, key: ParsedKey, algorithm?: string, sign?: Signer) 
 
 const RSA_HASHES: Readonly<Record<string, string>> = { 'rsa-sha2-256': 'sha256', 'rsa-sha2-512': 'sha512' };
 
+const readKey = remembered(createPrivateKey);
+
+/** ssh2 has OpenSSL read the key for each signature, which takes far longer than signing. */
+function signature(key: ParsedKey, data: Buffer, hash: string | undefined): Buffer {
+  return hash || key.type === 'ssh-ed25519' ? signWith(hash, data, readKey(key.getPrivatePEM())) : key.sign(data);
+}
+
 /**
  * ssh2 asks whether a key would do before it signs with it. RFC 4252 lets a client sign at once, which saves a round
  * trip. ssh2 has no option for that, so this wraps a private method. Its version is pinned, and a test holds it.
@@ -160,7 +169,7 @@ export function signWithoutAsking(client: Client): void {
   const authPK = protocol?.authPK?.bind(protocol);
   if (!protocol || !authPK) return;
   protocol.authPK = (user, key, algorithm, sign) => {
-    const signNow: Signer = (data, done) => done(key.sign(data, RSA_HASHES[algorithm ?? '']));
+    const signNow: Signer = (data, done) => done(signature(key, data, RSA_HASHES[algorithm ?? '']));
     authPK(user, key, algorithm, sign ?? (key.isPrivateKey() ? signNow : undefined));
   };
 }
