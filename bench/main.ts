@@ -10,9 +10,11 @@ const ON_LOOPBACK = [
   'latency',
   'clients',
   'new-host',
+  'release',
   'startup',
   'executable',
   'transfer',
+  'bulk',
   'scale',
   'adopt',
   'fleet',
@@ -22,7 +24,7 @@ const ON_LOOPBACK = [
   'live-view',
 ];
 /** These start the lab, so they run only when named. */
-const IN_THE_LAB = ['etcd-pause', 'converged-member', 'converged-plan'];
+const IN_THE_LAB = ['etcd-pause', 'converged-member', 'converged-plan', 'join'];
 
 const [name, ...args] = process.argv.slice(2);
 if (name !== undefined && ![...ON_LOOPBACK, ...IN_THE_LAB].includes(name)) {

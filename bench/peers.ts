@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { installPackages } from '../scripts/install.js';
+import { unpackFromSuite } from '../test/lab/build/debian.js';
 import { ansibleBin } from '../test/support/ansible.js';
 import { startSshd } from '../test/support/sshd.js';
 import { folderWith, measure, median, peak, ratio, type Sample, spread, TSPLAY, table } from './measure.js';
@@ -12,10 +12,11 @@ import { workload } from './workload.js';
 const HOSTS = 10;
 const OWN_RUNS = 9;
 const peerRuns = Number(process.argv[2] ?? 3);
-const MITOGEN = '/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy';
 
-const missing = installPackages({ '/usr/bin/ansible-playbook': 'ansible-core', [MITOGEN]: 'ansible-mitogen' });
-if (missing.length > 0) throw new Error(`the peers could not be installed: ${missing.join(', ')}`);
+// Only the Mitogen of Debian's unstable suite runs on this Ansible.
+const mitogen = folderWith();
+const mitogenVersion = await unpackFromSuite(mitogen, 'sid', ['ansible-mitogen', 'python3-mitogen']);
+const libraries = join(mitogen, 'usr/lib/python3/dist-packages');
 
 const sshd = await startSshd({ hosts: HOSTS });
 const work = workload(Array.from({ length: HOSTS }, (_, index) => sshd.hostVars(index + 1)));
@@ -38,9 +39,14 @@ const tools = [
   { name: 'tsplay, Jinja', argv: [...TSPLAY, 'run', '--templating', 'jinja'], env: {}, runs: OWN_RUNS },
   { name: `ansible-core ${versionOf(core)}`, argv: [core], env: ansibleEnv, runs: peerRuns },
   {
-    name: `ansible-core ${versionOf('/usr/bin/ansible-playbook')} with Mitogen`,
-    argv: ['/usr/bin/ansible-playbook'],
-    env: { ...ansibleEnv, ANSIBLE_STRATEGY_PLUGINS: MITOGEN, ANSIBLE_STRATEGY: 'mitogen_linear' },
+    name: `the same, with Mitogen ${mitogenVersion}`,
+    argv: [core],
+    env: {
+      ...ansibleEnv,
+      PYTHONPATH: libraries,
+      ANSIBLE_STRATEGY_PLUGINS: join(libraries, 'ansible_mitogen/plugins/strategy'),
+      ANSIBLE_STRATEGY: 'mitogen_linear',
+    },
     runs: peerRuns,
   },
 ].filter(({ runs }) => runs > 0);
