@@ -34,7 +34,7 @@ function layOut(folder) {
     const filter = (path) => path !== join(root, 'node_modules/esbuild/bin');
     cpSync(join(root, name), join(folder, name), { recursive: true, dereference: true, filter });
   }
-  const program = readFileSync(join(folder, 'dist/program.js'), 'utf8');
+  const program = ['program.js', 'cluster.js'].map((name) => readFileSync(join(folder, 'dist', name), 'utf8')).join();
   const lazy = [...program.matchAll(/\bonFirstUse\("(?!node:)([^"]+)"\)/g)].map(([, name]) => name);
   for (const name of new Set([...lazy, '@viz-js/viz'])) {
     const stdin = { contents: `module.exports = require(${JSON.stringify(name)});`, resolveDir: root };

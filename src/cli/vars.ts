@@ -76,8 +76,8 @@ async function showVars(host: string, wanted: readonly string[], options: Option
   for (const surroundings of plays?.length ? plays : [outside]) {
     // Speculative, so that looking at a variable never runs a command or makes a password file.
     const plain = { ...surroundings, speculative: true };
-    const early = plain.defaults.includes(extension.defaults)
-      ? [extension.earlyFacts(resolver.scope(host, plain))]
+    const early = plain.defaults.includes(extension().defaults)
+      ? [extension().earlyFacts(resolver.scope(host, plain))]
       : [];
     const scope = resolver.scope(host, { ...plain, defaults: [...early, ...plain.defaults] });
     const names =

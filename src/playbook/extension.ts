@@ -13,4 +13,5 @@ export interface Extension {
   earlyFacts(scope: Scope): Layer;
 }
 
-export const extension: Extension = clusterExtension;
+/** The command line loads that code at the first call, which most playbooks of a user's own never make. */
+export const extension = (): Extension => clusterExtension;

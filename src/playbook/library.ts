@@ -6,8 +6,8 @@ import { builtinModules } from '../modules/index.js';
 import type { Module } from '../modules/module.js';
 import { loadUserModule } from '../modules/user.js';
 import type { Collections } from './collections.js';
-import { extension } from './extension.js';
 import type { Settings } from './model.js';
+import { ModuleTable } from './module-table.js';
 
 const USER_EXTENSIONS = ['.ts', '.mts', '.js', '.mjs', '.cjs'];
 
@@ -31,7 +31,7 @@ export interface Borrowed {
 
 /** The modules that a playbook can name: the user's own first, then the built-in ones, then Ansible's. */
 export class Library {
-  private readonly modules = new Map<string, Module>();
+  private readonly modules = new ModuleTable();
   /** Files in `library/` folders by module name. Each is loaded when a task first names it. */
   private readonly files = new Map<string, string>();
   private readonly pythonNames = new Set<string>();
@@ -42,12 +42,6 @@ export class Library {
     extra: readonly Module[] = [],
     readonly borrowed?: Borrowed,
   ) {
-    for (const module of [...builtinModules, ...extension.modules]) {
-      for (const name of [module.name, ...(module.aliases ?? [])]) {
-        this.modules.set(name, module);
-        if (!name.includes('.')) this.modules.set(`ansible.builtin.${name}`, module);
-      }
-    }
     for (const module of extra)
       for (const name of [module.name, ...(module.aliases ?? [])]) this.modules.set(name, module);
   }

@@ -146,7 +146,7 @@ export function loadRole(asked: RoleUse, parent: Settings, outer: LoadContext): 
     name,
     path,
     collection: around[0],
-    defaults: [...(isBundled(path) ? [extension.defaults] : []), ...layers('defaults')],
+    defaults: [...(isBundled(path) ? [extension().defaults] : []), ...layers('defaults')],
     vars: layers('vars'),
   };
   const collections = meta ? collectionsOf(meta, { collections: around }) : around;
