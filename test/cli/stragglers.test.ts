@@ -1,4 +1,5 @@
 // A fleet of recorded members, of which one hangs, one refuses, one is silent and one answers slowly.
+// TSPLAY_FLEET_SIZE=1000 gives it its full size.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, test } from 'vitest';

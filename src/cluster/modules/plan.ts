@@ -108,6 +108,12 @@ export const applyConfirm = defineModule({
   },
 });
 
+/** Hosts finish in any order, and the same plan must read the same each time. */
+function inPlayOrder<T>(byHost: ReadonlyMap<string, T>, { scope }: Context): T[] {
+  const order = new Set([...[scope.get('ansible_play_hosts_all')].flat().map(String), ...byHost.keys()]);
+  return [...order].flatMap((host) => (byHost.has(host) ? [byHost.get(host) as T] : []));
+}
+
 export const planCluster = defineModule({
   name: 'plan_cluster',
   description:
@@ -134,13 +140,12 @@ export const planCluster = defineModule({
     const { controller, check } = context;
     const findings = findingsOf(context);
     const cluster = findings.status?.cluster ?? null;
-    const hosts = [...findings.plans.values()];
+    const hosts = inPlayOrder(findings.plans, context);
+    const ofHosts = inPlayOrder(findings.rows, context).flat();
     const network = { component: 'network', action: 'applies the manifest', phase: 'create' } as const;
     const found = [
       ...[...findings.etcdRows.values()].flatMap((rows) => rows ?? []),
-      ...(cluster
-        ? await withBudgets([...findings.rows.values()].flat(), cluster, context)
-        : [...findings.rows.values()].flat()),
+      ...(cluster ? await withBudgets(ofHosts, cluster, context) : ofHosts),
       ...(cluster ? clusterRows(cluster, hosts) : []),
       ...findings.addonRows,
       ...(cluster && manifest_differs
