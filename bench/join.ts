@@ -14,7 +14,7 @@ const SCRIPTS = [guestFile('by-hand.sh'), new URL('join-by-hand.sh', import.meta
 /** The worker takes these from node1, which was set up by hand too. */
 const FILES = '/etc/containerd /root/registry-ca.crt /usr/local/lib/systemd/system';
 const NEEDED = new RegExp(
-  `^(containerd/${VERSIONS.containerd}|runc/.*|cni-plugins/.*)/amd64/(?!.*sha256)|^kubernetes/${VERSIONS.kubernetes}/amd64/kube(adm|let)$`,
+  `^(containerd/${VERSIONS.containerd}|runc/.*|cni-plugins/.*)/amd64/(?!.*sha256)|^kubernetes/${VERSIONS.kubernetes}/amd64/kube(adm|let|ctl)$`,
 );
 
 async function byHand(lab: Lab): Promise<Sample> {
