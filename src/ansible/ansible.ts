@@ -13,6 +13,7 @@ import { Helper, HelperError } from './helper.js';
 import { exists, INSTALL_ANSIBLE, Installation } from './installation.js';
 import { listInventory } from './inventory.js';
 import { type Action, ansibleModule } from './module.js';
+import { namesMentionedIn } from './plugin-names.js';
 import { listenerFor } from './variables.js';
 
 /** The build copies this folder to beside the bundle. */
@@ -29,6 +30,7 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
   private readonly modules = new Map<string, Module>();
   /** Ansible only warns of a plugin's file that does not load, and only once. */
   private readonly complaints = new Map<PluginKind, string>();
+  private mentioned?: Readonly<Record<'filter' | 'test', ReadonlySet<string>>>;
   private readonly answers = new Map<string, FoundModule | boolean>();
 
   constructor(private readonly playbookFolder: string) {
@@ -40,6 +42,7 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
     if (this.folders.has(folder)) return;
     this.folders.add(folder);
     this.answers.clear();
+    this.mentioned = undefined;
   }
 
   findModule(name: string, collections: readonly string[]): FoundModule {
@@ -70,6 +73,14 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
     );
   }
 
+  replaces(kind: 'filter' | 'test', name: string): boolean {
+    this.mentioned ??= { filter: this.namesIn('filter_plugins'), test: this.namesIn('test_plugins') };
+    if (!this.mentioned[kind].has(name) || !this.installation.python) return false;
+    return this.remembered(`own ${kind} ${name}`, () =>
+      asFault(() => this.helper().call<boolean>('isReplaced', { kind, name })),
+    );
+  }
+
   whyNoPlugin(kind: PluginKind, name: string): string | undefined {
     const inCollection = splitFullName(name) !== undefined;
     const hasOwn = [...this.folders].some((folder) => exists(join(folder, `${kind}_plugins`), 'folder'));
@@ -92,6 +103,10 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
   /** Ends the Python process, if there is one. A later call starts another. */
   close(): void {
     this.process?.helper.close();
+  }
+
+  private namesIn(plugins: string): Set<string> {
+    return new Set([...this.folders].flatMap((folder) => namesMentionedIn(join(folder, plugins))));
   }
 
   private lookForModule(name: string, collections: readonly string[]): FoundModule {

@@ -35,29 +35,38 @@ const CORE = 'tag:yaml.org,2002:';
 // duplicate check is quadratic.
 const OPTIONS = { schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false } as const;
 
+/** What a key that is given twice is. Unless it is an error, the later one counts. */
+export type Duplicates = 'error' | 'warn' | 'ignore';
+
 /** One node per document that is not empty. If the text is broken, `problems` says why and there are none. */
-export function parseYaml(text: string, file: string, problems: Problems): Node[] {
-  return problems.attempt(() => withoutEnvironment(() => parseLeniently(text, file, problems))) ?? [];
+export function parseYaml(text: string, file: string, problems: Problems, duplicates: Duplicates = 'error'): Node[] {
+  return problems.attempt(() => withoutEnvironment(() => parseLeniently(text, file, problems, duplicates))) ?? [];
 }
 
 /** A quote that was left open looks like a loosely indented string, so the strict reading explains any error. */
-function parseLeniently(text: string, file: string, problems: Problems): Node[] {
+function parseLeniently(text: string, file: string, problems: Problems, duplicates: Duplicates): Node[] {
   if (text.length > MAX_CHARACTERS)
     throw inputError(`${file} is over the limit of 16 MiB for YAML`, undefined, 'Split it.');
   try {
-    return parse(text, new Lexer().lex(text), file, problems);
+    return parse(text, new Lexer().lex(text), file, problems, duplicates);
   } catch (error) {
     const joined = error instanceof OpenQuote ? withLooseQuotesJoined(text) : text;
     if (joined === text) throw error;
-    const { value } = problems.apart(() => parse(text, lexemesLike(text, joined), file, new Problems()));
+    const { value } = problems.apart(() => parse(text, lexemesLike(text, joined), file, new Problems(), duplicates));
     if (!value) throw error;
-    return parse(text, lexemesLike(text, joined), file, problems);
+    return parse(text, lexemesLike(text, joined), file, problems, duplicates);
   }
 }
 
 class OpenQuote extends InputError {}
 
-function parse(text: string, lexemes: Iterable<string>, file: string, problems: Problems): Node[] {
+function parse(
+  text: string,
+  lexemes: Iterable<string>,
+  file: string,
+  problems: Problems,
+  duplicates: Duplicates,
+): Node[] {
   const lines = new LineCounter();
   const locate = (start: number, end: number = start + 1): Position => {
     const { line, col } = lines.linePos(start);
@@ -73,7 +82,7 @@ function parse(text: string, lexemes: Iterable<string>, file: string, problems: 
       throw isOpen ? new OpenQuote(explained.diagnostics) : explained;
     }
     if (!document.contents) continue;
-    const node = new Converter(locate, problems, isJson(text)).convert(document.contents, 0);
+    const node = new Converter(locate, problems, isJson(text), duplicates).convert(document.contents, 0);
     if (node.kind !== 'scalar' || node.value !== null || node.text !== '') nodes.push(node);
   }
   return nodes;
@@ -139,6 +148,7 @@ class Converter {
     private readonly locate: (start: number, end?: number) => Position,
     private readonly problems: Problems,
     private readonly json: boolean,
+    private readonly duplicates: Duplicates,
   ) {}
 
   convert(source: ParsedNode, depth: number): Node {
@@ -240,10 +250,11 @@ class Converter {
       // Indented with these, a key lands on the wrong level without a syntax error.
       if (FALSE_SPACE.pattern.test(key.text)) this.problems.error(FALSE_SPACE.message, key.at, FALSE_SPACE.fix);
       if (key.text === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') merged.push(...this.mergeable(value));
-      else if (!first) entries.set(key.text, { keyAt: key.at, value });
+      else if (!first || this.duplicates === 'ignore') entries.set(key.text, { keyAt: key.at, value });
       else {
+        if (this.duplicates === 'warn') entries.set(key.text, { keyAt: key.at, value });
         this.problems.add({
-          severity: 'error',
+          severity: this.duplicates === 'warn' ? 'warning' : 'error',
           message: `duplicate key "${key.text}"`,
           at: key.at,
           fix: 'Keep one of the two: the later would hide the earlier.',

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { inputError, type Position, type Problems } from '../document/diagnostic.js';
 import { readText } from '../document/read.js';
 import { asBoolean } from '../document/value.js';
+import type { Duplicates } from '../document/yaml.js';
 import type { Dialect } from '../template/template.js';
 import { expandHome } from '../vars/extra-vars.js';
 import type { FactCacheSettings } from '../vars/fact-cache.js';
@@ -15,6 +16,7 @@ export interface AnsibleConfig {
   readonly inventory?: readonly string[];
   readonly inventoryIgnore?: readonly RegExp[];
   readonly validGroupNames?: boolean;
+  readonly duplicateKeys?: Duplicates;
   readonly rolesPath?: readonly string[];
   readonly collectionsPath?: readonly string[];
   readonly library?: readonly string[];
@@ -44,6 +46,7 @@ export interface AnsibleConfig {
 export interface PlayDefaults {
   readonly strategy?: 'linear' | 'free';
   readonly privateRoleVars?: boolean;
+  readonly errorOnMissingHandler?: boolean;
   readonly options: {
     readonly connection?: string;
     readonly diff?: true;
@@ -72,7 +75,6 @@ const AS_TSPLAY_DOES: Readonly<Record<string, string | boolean>> = {
   'defaults.jinja2_native': true,
   'defaults.error_on_undefined_vars': true,
   'defaults.inject_facts_as_vars': true,
-  'defaults.error_on_missing_handler': true,
   'defaults.ask_pass': false,
   'privilege_escalation.become_method': 'sudo',
   'privilege_escalation.become_ask_pass': false,
@@ -209,6 +211,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
       ...patterns('inventory.ignore_patterns', String),
     ],
     validGroupNames: groupNames === 'always' || groupNames === 'silently',
+    duplicateKeys: choice('defaults.duplicate_dict_key', ['error', 'warn', 'ignore']),
     rolesPath: paths('defaults.roles_path', ':'),
     collectionsPath: paths('defaults.collections_path', ':') ?? paths('defaults.collections_paths', ':'),
     library: paths('defaults.library', ':'),
@@ -235,6 +238,7 @@ function interpret(file: string | undefined, settings: Map<string, Setting>, pro
     plays: {
       strategy: choice('defaults.strategy', ['linear', 'free']),
       privateRoleVars: flag('defaults.private_role_vars'),
+      errorOnMissingHandler: flag('defaults.error_on_missing_handler'),
       options: {
         connection: choice('defaults.transport', ['ssh', 'smart', 'local']),
         diff: flag('diff.always') || undefined,

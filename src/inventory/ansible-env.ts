@@ -14,6 +14,7 @@ const FOR_JINJA: Readonly<Record<string, string>> = {
   ANSIBLE_INVENTORY_IGNORE: 'defaults.inventory_ignore_extensions',
   ANSIBLE_INVENTORY_IGNORE_REGEX: 'defaults.inventory_ignore_patterns',
   ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS: 'defaults.force_valid_group_names',
+  ANSIBLE_DUPLICATE_YAML_DICT_KEY: 'defaults.duplicate_dict_key',
   ANSIBLE_REMOTE_USER: 'defaults.remote_user',
   ANSIBLE_REMOTE_PORT: 'defaults.remote_port',
   ANSIBLE_PRIVATE_KEY_FILE: 'defaults.private_key_file',

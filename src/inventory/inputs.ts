@@ -53,7 +53,8 @@ export async function readInputs(options: InputOptions, settings: InputSettings 
   const dialect = options.templating ?? (config?.file ? 'jinja' : 'handlebars');
   const vault = await readVaultKeys(vaultIdentities(options, config), settings.askSecret);
   const { playbookDir, plugins } = settings;
-  const loader = new Loader({ problems, secrets: new Secrets(), vault, plugins });
+  const duplicates = dialect === 'jinja' ? config?.duplicateKeys : undefined;
+  const loader = new Loader({ problems, secrets: new Secrets(), vault, plugins, duplicates });
   const sources = problems.attempt(() => findSources(options, config, settings.inventoryOptional ?? false)) ?? [];
   const readInventory = (): HostTable =>
     loadInventory({

@@ -1,16 +1,31 @@
-import type { Value } from '../document/value.js';
+import { type Dict, OMIT, own, type Value } from '../document/value.js';
+import { toText } from '../template/text.js';
 import { Derived } from '../vars/deferred.js';
-import type { Layer, Surroundings } from '../vars/layer.js';
+import type { Definition, Layer, Surroundings } from '../vars/layer.js';
+import { resolveRaw } from '../vars/resolve.js';
 import type { Play, Role, Settings } from './model.js';
+
+const BUILT_IN = { file: '(built in)', line: 1, column: 1 };
 
 const address = new Derived(
   '{{ inventory_hostname }}',
-  { file: '(built in)', line: 1, column: 1 },
+  BUILT_IN,
   (scope) => scope.get('ansible_ssh_host') ?? scope.get('inventory_hostname') ?? null,
 );
 
 /** What Ansible's connection tells a task where the inventory says nothing. */
 const CONNECTION_DEFAULTS: Layer = { origin: 'the connection', vars: new Map([['ansible_host', { raw: address }]]) };
+
+/** `ansible_delegated_vars`: the variables of a task's delegate, under its name. */
+function delegation({ raw, at = BUILT_IN }: Definition): Layer {
+  const variables = new Derived('the variables of the delegate', at, (scope) => {
+    const delegate = resolveRaw(raw, scope);
+    if (delegate === OMIT || delegate === null) return {};
+    const name = toText(delegate);
+    return { [name]: own(scope.get('hostvars') as Dict, name) ?? { inventory_hostname: name, ansible_host: name } };
+  });
+  return { origin: 'delegate_to', vars: new Map([['ansible_delegated_vars', { raw: variables }]]) };
+}
 
 /** The variable layers around a step, in Ansible's order. */
 export function surroundingsOf(
@@ -18,9 +33,10 @@ export function surroundingsOf(
   playVars: readonly Layer[],
   publicRoles: readonly Role[],
 ): Surroundings {
+  const delegate = settings.options.delegate_to;
   return {
     defaults: lastOfEach([
-      ...(settings.dialect === 'jinja' ? [CONNECTION_DEFAULTS] : []),
+      ...(settings.dialect === 'jinja' ? [CONNECTION_DEFAULTS, ...(delegate ? [delegation(delegate)] : [])] : []),
       ...publicRoles.flatMap((role) => role.defaults),
       ...settings.defaults,
     ]),
@@ -33,6 +49,7 @@ export function surroundingsOf(
     params: settings.params,
     locals: (name) => roleVariable(name, settings, publicRoles),
     searchPath: settings.searchPath,
+    asAnsible: settings.dialect === 'jinja',
   };
 }
 

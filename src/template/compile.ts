@@ -190,9 +190,15 @@ export function compileTemplate(source: string, dialect: Dialect, at: Position, 
   return compile(source, dialect, at, options);
 }
 
-/** Compiles a bare expression, as `when` takes. Older roles' `{{ }}` around it, or around parts of it, is accepted. */
+const STARTS_WITH_TAG = /^\s*\{%/;
+
+/**
+ * Compiles a bare expression, as `when` takes. Older roles' `{{ }}` around it, or around parts of it, is accepted, and
+ * so is a whole template that starts with `{% %}`.
+ */
 export function compileExpression(text: string, at: Position): Template {
   if (text.trim() === '') throw inputError('the expression is empty', at);
+  if (STARTS_WITH_TAG.test(text)) return compile(text, 'jinja', at);
   const parse = (source: Source): Parsed => {
     source.tags.push([0, text.length]);
     return { body: [{ kind: 'output', value: parseCondition(source), offset: 0 }] };
@@ -213,7 +219,7 @@ export function evaluateConditions(expression: Template, scope: Scope): boolean 
 }
 
 function isInBraces({ source }: Template): boolean {
-  return /^\s*\{\{.*\}\}\s*$/s.test(source);
+  return /^\s*\{\{.*\}\}\s*$/s.test(source) || STARTS_WITH_TAG.test(source);
 }
 
 function holds(value: Value, expression: Template): boolean {

@@ -21,13 +21,13 @@ import {
   Undefined,
   UndefinedUse,
 } from './data.js';
-import { type Evaluator, type Frame, inBranch, placed, readVariable, type Unit } from './frame.js';
+import { type Evaluator, type Frame, inBranch, placed, readMember, readVariable, type Unit } from './frame.js';
 import { GLOBALS } from './globals.js';
 import { checkNamesIn, requireBuiltin } from './library.js';
 import { compileCapture, compileMacro } from './macro.js';
 import { findMethod, MUTATING_METHODS } from './methods.js';
 import { ARITHMETIC, COMPARISONS } from './operators.js';
-import type { NoteUnknown } from './plugins.js';
+import { type NoteUnknown, pluginCall } from './plugins.js';
 import { GUARDS, spelling } from './reads.js';
 import { shortName } from './short-name.js';
 import { Fault, SealedError } from './source.js';
@@ -165,9 +165,12 @@ function compileName({ name, within, offset }: Node<'name'>, unit: Unit): Evalua
 function compileAccess(targetNode: Expression, key: Evaluator, unit: Unit, read: typeof item = item): Evaluator {
   const target = compileNode(targetNode, unit);
   const place = { source: unit.source, offset: targetNode.offset };
+  const variable = targetNode.kind === 'name' && !targetNode.within ? targetNode.name : undefined;
   return (frame) => {
-    const holder = target(frame);
     const name = defined(key(frame));
+    const alone = variable && frame.run.scope.asAnsible ? readMember(frame, variable, name, place) : undefined;
+    if (alone !== undefined) return alone;
+    const holder = target(frame);
     const value = read(holder, name);
     return value === undefined ? new Undefined(() => noSuchItem(holder, name, spelling(targetNode)), place) : value;
   };
@@ -210,6 +213,7 @@ function compileArguments(
 ): [(frame: Frame) => Data[], (frame: Frame) => Mapping] {
   const positional = args.positional.map((value, index) => (index === 0 ? compileFirst : compileNode)(value, unit));
   const named = args.named.map(([name, value]) => [name, compileNode(value, unit)] as const);
+  const repeated = named.find(([name], index) => named.findIndex(([other]) => other === name) < index)?.[0];
   const spread = args.spread && compileNode(args.spread, unit);
   const spreadNamed = args.spreadNamed && compileNode(args.spreadNamed, unit);
   return [
@@ -219,6 +223,7 @@ function compileArguments(
     },
     (frame) => {
       if (named.length === 0 && !spreadNamed) return NO_NAMED;
+      if (repeated && frame.run.scope.asAnsible) throw new Fault(`the argument "${repeated}" is given twice`);
       const values: Mapping = {};
       for (const [name, value] of named) put(values, name, stored(value(frame)));
       return spreadNamed ? { ...values, ...mapping.read(spreadNamed(frame)) } : values;
@@ -287,9 +292,12 @@ function compileBuiltin(node: Node<'filter' | 'test' | 'helper'>, unit: Unit): E
   return (frame) => {
     const values = positional(frame);
     const options = named(frame);
+    const { scope } = frame.run;
     try {
+      if (scope.asAnsible && kind !== 'helper' && scope.plugins?.replaces(kind, name))
+        return invoke(pluginCall({ kind, name }), values, options, scope);
       if (isDynamic) checkCall(name, target, values.length, Object.keys(options));
-      return invoke(target, values, options, frame.run.scope);
+      return invoke(target, values, options, scope);
     } catch (error) {
       throw placedAt(error, unit, offset, name);
     }

@@ -27,12 +27,13 @@ const FILE_VARIABLES: Readonly<Record<string, (path: string, scope: Scope) => Va
 /** The names that only a template file sees. */
 export const FILE_VARIABLE_NAMES: readonly string[] = Object.keys(FILE_VARIABLES);
 
-/** The same scope, with `get` answered by another function. */
-export function overlay(scope: Scope, get: Scope['get']): Scope {
-  const { searchPath, searchFolder, speculative, plugins } = scope;
+/** The same scope, with `get` answered by another function. `added` has the names that it answers itself, if known. */
+export function overlay(scope: Scope, get: Scope['get'], added?: object): Scope {
+  const { searchPath, searchFolder, speculative, plugins, asAnsible } = scope;
   const [warn, matchHosts] = [scope.warn?.bind(scope), scope.matchHosts?.bind(scope)];
   return {
     get,
+    member: added && ((name, key) => (Object.hasOwn(added, name) ? undefined : scope.member?.(name, key))),
     names: () => scope.names(),
     readTemplate: (path, dialect, options) => scope.readTemplate(path, dialect, options),
     isVaultText: (text) => scope.isVaultText?.(text) ?? false,
@@ -43,13 +44,15 @@ export function overlay(scope: Scope, get: Scope['get']): Scope {
     searchFolder,
     speculative,
     plugins,
+    asAnsible,
   };
 }
 
 /** Adds what a template file knows about itself.  */
 export function withFileVariables(scope: Scope, path: string): Scope {
-  return overlay(scope, (name) => {
+  const get: Scope['get'] = (name) => {
     const known = own(FILE_VARIABLES, name);
     return known ? known(path, scope) : scope.get(name);
-  });
+  };
+  return overlay(scope, get, FILE_VARIABLES);
 }

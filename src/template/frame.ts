@@ -151,3 +151,15 @@ export function readVariable(scope: Scope, name: string, place?: Undefined['plac
     throw error;
   }
 }
+
+/** Reads one member of a variable by itself, if the template has not set or copied that name. */
+export function readMember(frame: Frame, name: string, key: Data, place: Undefined['place']): Data | undefined {
+  const { scope, copies } = frame.run;
+  if (typeof key !== 'string' || copies || frame.get(name) !== undefined) return undefined;
+  try {
+    return scope.member?.(name, key);
+  } catch (error) {
+    if (error instanceof UndefinedError) return new Undefined(() => error, place);
+    throw error;
+  }
+}

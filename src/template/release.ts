@@ -5,6 +5,7 @@ import { pythonLiteral } from './literal.js';
 const NEWEST = 20;
 const OLDEST = 16;
 const FIRST_WITH_TYPED_TEMPLATES = 19;
+const FIRST_WITH_EXCEPTIONS = 19;
 
 /** The release of ansible-core that Jinja content is told it runs under, as the variable `ansible_version`. */
 export function followedRelease(): Dict & { minor: number } {
@@ -29,4 +30,14 @@ export function asReleaseReads(output: string | null): Value {
   const differs = output === null || /^[[{]|^(?:True|False)$/.test(output);
   if (!differs || followedRelease().minor >= FIRST_WITH_TYPED_TEMPLATES) return output;
   return output === null ? '' : pythonLiteral(output, { json: true });
+}
+
+/** Whether every failed result has the key `exception`. Before 2.19, it told that a module had crashed. */
+export function failuresHaveException(): boolean {
+  return followedRelease().minor >= FIRST_WITH_EXCEPTIONS;
+}
+
+/** Whether text that a template makes is told apart from text in a playbook, and is never an expression. */
+export function marksText(): boolean {
+  return followedRelease().minor >= FIRST_WITH_TYPED_TEMPLATES;
 }

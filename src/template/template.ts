@@ -9,6 +9,8 @@ export type PluginKind = 'filter' | 'test' | 'lookup';
 /** The filters, tests and lookups that are not built in. Failures are thrown as Fault. */
 export interface Plugins {
   hasPlugin(kind: PluginKind, name: string): boolean;
+  /** Whether a plugin beside a playbook or in a role has the name of a built-in filter or test. */
+  replaces(kind: 'filter' | 'test', name: string): boolean;
   /** What to install, if that is why there is none. */
   whyNoPlugin(kind: PluginKind, name: string): string | undefined;
   callPlugin(kind: PluginKind, name: string, args: readonly Value[], options: Dict, scope: Scope): Value;
@@ -28,6 +30,8 @@ export interface UnknownName {
 export interface Scope {
   /** The resolved value, or undefined if there is no such variable. Throws if its own template fails. */
   get(name: string): Value | undefined;
+  /** One member of a variable that is a mapping, without rendering the others. Undefined if `get` has to be asked. */
+  member?(name: string, key: string): Value | undefined;
   names(): Iterable<string>;
   /** Folders for relative files, nearest first. Each is tried with `files/` or `templates/`, then bare. */
   readonly searchPath: readonly string[];
@@ -35,6 +39,8 @@ export interface Scope {
   readFile(path: string): string;
   /** Compiles a controller file. `dialect` is for one whose extension declares none. */
   readTemplate(path: string, dialect: Dialect, options?: JinjaOptions): Template;
+  /** Set for the variables of Jinja content. Its expressions follow Ansible more closely than those in Handlebars. */
+  readonly asAnsible?: boolean;
   /** Set while the runner looks ahead: a lookup with side effects must throw instead of running. */
   readonly speculative?: boolean;
   /** Set if a list or mapping that a template builds leaves out what is undefined, where it would fail. */

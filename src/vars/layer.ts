@@ -50,6 +50,7 @@ export interface Surroundings {
   readonly localNames?: readonly string[];
   readonly searchPath: readonly string[];
   readonly speculative?: boolean;
+  readonly asAnsible?: Scope['asAnsible'];
   readonly searchFolder?: Scope['searchFolder'];
   /** Takes the warnings of filters and lookups. */
   readonly warn?: (message: string) => void;

@@ -5,7 +5,7 @@ import { type Diagnostic, InputError, inputError, type Position, Problems } from
 import type { Node } from '../document/node.js';
 import { decodeText, fileError, readBytes, refuseDamaged, rememberSource } from '../document/read.js';
 import { kindOf, put } from '../document/value.js';
-import { parseYaml, toValue } from '../document/yaml.js';
+import { type Duplicates, parseYaml, toValue } from '../document/yaml.js';
 import { isTemplate } from '../template/compile.js';
 import { requirePlugin } from '../template/plugins.js';
 import { Fault } from '../template/source.js';
@@ -27,6 +27,7 @@ export class Loader {
   readonly plugins?: Plugins;
   /** The files that could not be parsed, and why. What they would have declared is missing from all else. */
   readonly brokenFiles = new Map<string, Diagnostic[]>();
+  private readonly duplicates?: Duplicates;
   private readonly keys: VaultKeys;
   private readonly missedPlugins: UnknownName[] = [];
   private readonly vaultFiles = new Set<string>();
@@ -42,7 +43,9 @@ export class Loader {
     secrets,
     vault = [],
     plugins,
-  }: { problems: Problems; secrets: Secrets; vault?: VaultKeys; plugins?: Plugins }) {
+    duplicates,
+  }: { problems: Problems; secrets: Secrets; vault?: VaultKeys; plugins?: Plugins; duplicates?: Duplicates }) {
+    this.duplicates = duplicates;
     this.plugins = plugins;
     this.problems = problems;
     this.secrets = secrets;
@@ -100,7 +103,7 @@ export class Loader {
   /** The documents in a text, or undefined if it is broken. */
   documents(text: string, file: string): Node[] | undefined {
     const found = new Problems();
-    const documents = parseYaml(text, file, found);
+    const documents = parseYaml(text, file, found, this.duplicates);
     for (const diagnostic of found.all) this.problems.add(diagnostic);
     if (!found.failed || documents.length > 0) return documents;
     this.brokenFiles.set(file, found.all.slice(-1));

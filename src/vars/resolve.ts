@@ -9,7 +9,7 @@ const MAX_DEPTH = 300;
 /** Whether a list or mapping is plain data already. Such a one is shared by every host instead of being copied. */
 const plainness = new WeakMap<object, boolean>();
 
-function isPlain(raw: Raw): raw is Value {
+export function isPlain(raw: Raw): raw is Value {
   if (typeof raw !== 'object' || raw === null || raw instanceof Float) return true;
   if (raw instanceof Deferred) return false;
   let plain = plainness.get(raw);

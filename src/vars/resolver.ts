@@ -1,15 +1,16 @@
 import { dirname, resolve } from 'node:path';
 import { InputError } from '../document/diagnostic.js';
 import { lazyDict } from '../document/lazy-dict.js';
-import { type Dict, OMIT, own, put, type Value } from '../document/value.js';
+import { type Dict, isDict, OMIT, own, put, type Value } from '../document/value.js';
 import { compileFile } from '../template/compile.js';
 import type { JinjaOptions } from '../template/jinja/lexer.js';
 import type { Dialect, Scope, Template } from '../template/template.js';
 import { Chain } from './chain.js';
+import { TemplatedText } from './deferred.js';
 import type { Inventory } from './inventory.js';
 import type { Definition, Layer, Surroundings } from './layer.js';
 import type { Loader } from './loader.js';
-import { valueLayer } from './resolve.js';
+import { isPlain, valueLayer } from './resolve.js';
 
 /** A definition with the place in the order of precedence that it came from. */
 export interface Sourced extends Definition {
@@ -37,6 +38,7 @@ interface Learnt {
 }
 
 const HOST_MAGIC = ['inventory_hostname', 'inventory_hostname_short', 'inventory_file', 'inventory_dir', 'group_names'];
+const MAX_ALIASES = 10;
 const SHARED_MAGIC = ['groups', 'hostvars', 'omit', 'ansible_facts', 'ansible_inventory_sources'];
 
 /** The one source of variables for every command and playbook, with Ansible's precedence. */
@@ -175,7 +177,7 @@ export class Resolver {
     const surroundings = this.noSurroundings(speculative);
     const hosts = new Map<string, Dict>();
     const view = lazyDict({
-      has: (host) => this.inventory.has(host) || host === 'localhost' || host === '127.0.0.1',
+      has: (host) => this.inventory.has(host) || isLoopback(host),
       keys: () => this.inventory.hosts(),
       get: (host) => {
         const vars = hosts.get(host) ?? variablesOf(this.scope(host, surroundings));
@@ -192,6 +194,10 @@ export class Resolver {
     const searchPath = [typeof folder === 'string' ? folder : process.cwd()];
     return { defaults: [], vars: [], params: [], locals: () => undefined, searchPath, speculative };
   }
+}
+
+function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '127.0.0.1';
 }
 
 function variablesOf(scope: HostScope): Dict {
@@ -244,6 +250,10 @@ class LayeredScope implements HostScope {
     return this.surroundings.searchFolder;
   }
 
+  get asAnsible(): boolean | undefined {
+    return this.surroundings.asAnsible;
+  }
+
   get plugins(): Scope['plugins'] {
     return this.resolver.loader.plugins;
   }
@@ -273,22 +283,50 @@ class LayeredScope implements HostScope {
   get(name: string): Value | undefined {
     const given = this.given(name);
     if (given !== undefined) return given;
+    const cached = this.cached(name);
+    if (cached !== undefined) return cached;
+    const definition = this.find(name);
+    return definition ? this.render(name, name, definition) : this.implied(name);
+  }
+
+  /** As in Ansible, a localhost that no inventory declares has Ansible's own Python. `names` does not list that. */
+  private implied(name: string): Value | undefined {
+    if (name !== 'ansible_python_interpreter' || !this.asAnsible) return undefined;
+    const isImplicit = isLoopback(this.host) && !this.resolver.inventory.has(this.host);
+    return isImplicit ? this.get('ansible_playbook_python') : undefined;
+  }
+
+  private cached(path: string): Value | undefined {
     if (this.revision !== this.resolver.revision) {
       this.revision = this.resolver.revision;
       this.cache = undefined;
     }
-    const cached = this.cache?.get(name);
-    if (cached !== undefined) return cached;
-    const definition = this.find(name);
-    if (!definition) return undefined;
+    return this.cache?.get(path);
+  }
+
+  private render(path: string, name: string, definition: Definition): Value {
     const { raw } = definition;
-    const value = typeof raw === 'object' && raw !== null ? this.resolver.chain.render(this, name, definition) : raw;
+    const value = typeof raw === 'object' && raw !== null ? this.resolver.chain.render(this, path, definition) : raw;
     this.resolver.loader.secrets.addNamed(name, value);
     // A view of a half-rendered mapping must not outlive that rendering.
     if (this.resolver.chain.hasViews) return value;
     this.cache ??= new Map();
-    this.cache.set(name, value);
+    this.cache.set(path, value);
     return value;
+  }
+
+  member(name: string, key: string, aliases: number = 0): Value | undefined {
+    const definition = this.given(name) === undefined ? this.find(name) : undefined;
+    if (!definition || isPlain(definition.raw)) return undefined;
+    const { raw, at } = definition;
+    const alias = raw instanceof TemplatedText ? /^\{\{ *(\w+) *\}\}$/.exec(raw.source)?.[1] : undefined;
+    if (alias) return aliases < MAX_ALIASES ? this.member(alias, key, aliases + 1) : undefined;
+    // Whether a `value` is a secret depends on the `name` beside it.
+    const member = isDict(raw) && key !== 'value' ? own(raw, key) : undefined;
+    if (member === undefined) return undefined;
+    const path = `${name}.${key}`;
+    const value = this.cached(path) ?? this.render(path, key, { raw: member, at });
+    return value === OMIT ? undefined : value;
   }
 
   has(name: string): boolean {

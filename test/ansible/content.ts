@@ -36,3 +36,15 @@ export function content(playbook: string, files: Record<string, string> = {}, ho
 }
 
 export const NO_ANSIBLE = { TSPLAY_ANSIBLE_BIN: '/nonexistent' };
+
+/** Each message that a `debug` gave, as "host: message", in the order of the hosts. */
+export async function messages(playbook: string, { files = {}, hosts = 1, env = {}, flags = [] } = {}) {
+  const ran = await content(playbook, files, hosts).run(flags, { ...NO_ANSIBLE, ...env });
+  const said = ran.tasks
+    .filter(({ module, status }) => module === 'debug' && status !== 'skipped')
+    .toSorted((a, b) => a.host.localeCompare(b.host))
+    .map(({ host, result }) => `${host}: ${result?.msg}`);
+  return { ...ran, said };
+}
+
+export const say = (text: string) => `{ debug: { msg: "${text}" } }`;

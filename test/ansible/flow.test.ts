@@ -2,18 +2,8 @@ import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { encrypt } from '../../src/vars/vault.js';
 import { playOf } from '../support/play.js';
-import { collection, content, NO_ANSIBLE, pythonModule } from './content.js';
+import { collection, content, messages, NO_ANSIBLE, pythonModule, say } from './content.js';
 
-/** Each message that a `debug` gave, as "host: message", in the order of the hosts. */
-async function messages(playbook: string, { files = {}, hosts = 1, env = {}, flags = [] } = {}) {
-  const ran = await content(playbook, files, hosts).run(flags, { ...NO_ANSIBLE, ...env });
-  const said = ran.tasks
-    .filter(({ module, status }) => module === 'debug' && status !== 'skipped')
-    .toSorted((a, b) => a.host.localeCompare(b.host))
-    .map(({ host, result }) => `${host}: ${result.msg}`);
-  return { ...ran, said };
-}
-const say = (text: string) => `{ debug: { msg: "${text}" } }`;
 const H1_FAILS = "{ fail: , when: inventory_hostname == 'h1' }";
 
 test.each([

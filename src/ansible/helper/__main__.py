@@ -15,6 +15,7 @@ tsplay_wire.serve(
         "findModule": tsplay_plugins.find_module,
         "findGroup": tsplay_plugins.find_group,
         "findPlugin": tsplay_plugins.find_plugin,
+        "isReplaced": tsplay_plugins.is_replaced,
         "callPlugin": tsplay_plugins.call_plugin,
         "startAction": tsplay_actions.start,
         "resumeAction": tsplay_actions.resume,

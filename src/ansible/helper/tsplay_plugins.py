@@ -1,5 +1,6 @@
 """Finds plugins with Ansible's own loaders, so that its paths and routing apply, and calls those of templates."""
 import json
+import os
 
 from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
@@ -13,6 +14,8 @@ import tsplay_wire
 from tsplay_variables import Variables, as_data, as_template
 
 files = DataLoader()
+
+_OWN_FOLDER = os.path.dirname(loaders.__file__)
 
 _EXPRESSIONS = {
     "filter": "tsplay_args[0] | %s(*tsplay_args[1:], **tsplay_options)",
@@ -70,6 +73,12 @@ def find_plugin(kind, name):
         if isinstance(error, KeyError) or "ansible_collections." in str(error):
             return False
         raise
+
+
+def is_replaced(kind, name):
+    """Whether the name leads to a filter or test other than Ansible's and Jinja's own."""
+    plugin = getattr(loaders, kind + "_loader").get(name)
+    return plugin is not None and not getattr(plugin, "_original_path", _OWN_FOLDER).startswith(_OWN_FOLDER)
 
 
 def call_plugin(kind, name, args, options):

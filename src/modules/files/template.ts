@@ -59,7 +59,7 @@ export const template = defineModule({
     }
     const compiled = compileTemplate(source, dialect, { file, line: 1, column: 1 }, options);
     const names = { template_destpath: given.dest, template_path: context.dialect === 'jinja' ? given.src : file };
-    const rendered = compiled.render(overlay(scope, (name) => own(names, name) ?? scope.get(name)));
+    const rendered = compiled.render(overlay(scope, (name) => own(names, name) ?? scope.get(name), names));
     const text = newline && dialect !== 'jinja' ? rendered.replace(/\r?\n/g, newline) : rendered;
     const content = contentOf(codec(given.output_encoding).encode(text), context.decryptFile(file) !== undefined);
     const mode = given.mode === 'preserve' ? controllerStats(file).mode : 0;

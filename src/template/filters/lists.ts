@@ -169,8 +169,14 @@ export const LIST_FILTERS: Builtins = {
       return sortBy(items, (item) => paths.map((path) => folded(pick(item, path), case_sensitive)), reverse);
     },
   ),
-  unique: builtin({ items, case_sensitive: off, attribute }, ({ items, case_sensitive, attribute }) =>
-    unique(items, (item) => folded(pick(item, attribute), case_sensitive)),
+  unique: builtin(
+    { items, case_sensitive: optional(flag), attribute },
+    ({ items, case_sensitive, attribute }, scope) => {
+      const isWhole = (item: Data): boolean => isMapping(pick(item, attribute)) || Array.isArray(pick(item, attribute));
+      if (case_sensitive === false && scope.asAnsible && items.some(isWhole))
+        throw new Fault('the case of text inside a list or mapping cannot be ignored', 'Leave out case_sensitive.');
+      return unique(items, (item) => folded(pick(item, attribute), case_sensitive ?? false));
+    },
   ),
   union: setOperation(() => true),
   intersect: setOperation((inFirst, inSecond) => inFirst && inSecond),

@@ -2,10 +2,12 @@ import { Source } from '../source.js';
 import { lexExpression, type Token } from './lexer.js';
 
 const LOOKUP_CALLS = ['lookup', 'query', 'q'];
+const NAMED = /\{\{(\s*[A-Za-z_(].*?)\}\}/s;
+const NAMED_OR_LITERAL = /\{\{(\s*[\w(['"].*?)\}\}/s;
 
 /** `'a {{ b }}'` as the tokens of `('a ' ~ (b) ~ '')`. Go template text such as `{{ .Name }}` stays text. */
-export function interpolated(token: Token, source: Source): Token[] {
-  const parts = token.text.split(/\{\{(\s*[A-Za-z_(].*?)\}\}/s);
+export function interpolated(token: Token, source: Source, expression: RegExp = NAMED): Token[] {
+  const parts = token.text.split(expression);
   if (parts.length === 1) return [token];
   const { offset } = token;
   const operators = (...texts: string[]): Token[] => texts.map((text) => ({ kind: 'operator', text, offset }));
@@ -38,7 +40,7 @@ export function withLookupArgumentsFilled(tokens: readonly Token[], source: Sour
       !isOneOf(index + 1, ') ] } ,')
     )
       return token;
-    const filled = interpolated(token, source);
+    const filled = interpolated(token, source, NAMED_OR_LITERAL);
     // One expression alone keeps its type, so it is not joined to the empty texts around it.
     return /^\{\{(?:(?!\}\}).)*\}\}$/s.test(token.text) && filled.length > 1 ? filled.slice(3, -3) : filled;
   });

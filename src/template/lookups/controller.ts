@@ -124,12 +124,13 @@ export const CONTROLLER_LOOKUPS: Builtins = {
           commentStart: args.comment_start_string,
           commentEnd: args.comment_end_string,
         });
-        const inner = overlay(scope, (name): Value | undefined => {
+        const get = (name: string): Value | undefined => {
           const given = own(args.template_vars, name);
           if (given === undefined && name === 'template_path')
             return args.templating === 'jinja' ? string.read(term) : file;
           return given === undefined ? scope.get(name) : plain(given);
-        });
+        };
+        const inner = overlay(scope, get, args.template_vars);
         return nested(`the template ${file}`, () => template.evaluate(inner));
       }),
   ),
