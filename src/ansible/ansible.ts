@@ -123,9 +123,10 @@ export class Ansible implements Borrowed, Plugins, InventoryPlugins {
     }
     const { route } = found;
     if (found.name !== undefined) {
+      const { name, action, knownAs } = found;
       const module =
-        this.modules.get(found.name) ?? ansibleModule({ name: found.name, action: found.action }, () => this.helper());
-      this.modules.set(found.name, module);
+        this.modules.get(`${name} ${action}`) ?? ansibleModule({ name, action, knownAs }, () => this.helper());
+      this.modules.set(`${name} ${action}`, module);
       return { route, module };
     }
     const routed = route.findLast((step) => splitFullName(step)) ?? name;

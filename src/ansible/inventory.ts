@@ -5,6 +5,9 @@ import { installCollection } from '../playbook/collections.js';
 import type { InstalledCollections } from './collections.js';
 import { ansibleProgram, INSTALL_ANSIBLE, runToEnd } from './installation.js';
 
+/** This plugin asks nobody: all that it lists is written in the user's own file, templates included. */
+const SELF_CONTAINED = /^(?:ansible\.builtin\.)?generator$/;
+
 /** What `ansible-inventory --list` makes of a file that configures an inventory plugin. */
 export function listInventory(source: PluginSource, playbookFolder: string, collections: InstalledCollections): Dict {
   const { plugin, file, at } = source;
@@ -34,7 +37,8 @@ export function listInventory(source: PluginSource, playbookFolder: string, coll
   if (!ok) throw failure(plugin, stderr, at);
   try {
     // A plugin may print before the listing does.
-    return asData(JSON.parse(stdout.slice(stdout.search(/^\{$/m))) as Dict, sorts);
+    const listing = JSON.parse(stdout.slice(stdout.search(/^\{$/m))) as Dict;
+    return SELF_CONTAINED.test(plugin) ? listing : asData(listing, sorts);
   } catch {
     throw failure(plugin, 'ansible-inventory did not print JSON', at);
   }

@@ -24,6 +24,8 @@ import { listenerFor } from './variables.js';
 export interface Action {
   readonly name: string;
   readonly action: string;
+  /** Its name in `module_defaults`, which is the action plugin's if a redirect leads there. */
+  readonly knownAs: string;
 }
 
 interface Garbled {
@@ -35,28 +37,35 @@ interface Garbled {
 }
 
 /** Where an action has come to: it needs a command run, or has ended. */
-type Stop = { readonly command: string; readonly input: string } | { readonly result: Dict } | { garbled: Garbled };
+type Stop =
+  | { readonly command: string; readonly input: string; readonly isModule: boolean }
+  | { readonly result: Dict }
+  | { garbled: Garbled };
 
 type Answer = Pick<Output, 'rc' | 'stdout' | 'stderr'>;
 
 const NOT_FOUND = 127;
+const RUNS_ONE_MODULE = /^ansible\.(?:builtin|legacy)\.normal$/;
 const SHOWN_OUTPUT = 2000;
 let started = 0;
 
 /** A module that the user's Ansible packs and reads the answer of, and that tsplay's connection carries. */
 export function ansibleModule(action: Action, helper: () => Helper): Module {
   return defineModule({
-    name: action.name,
+    name: action.knownAs,
     description: 'A module of Ansible.',
     example: '',
     args: {},
     open: true,
     volatile: true,
-    supportsAsync: 'polled',
+    supportsAsync: true,
     setsFacts: true,
+    showsResult: action.name.endsWith('.debug'),
     searchFolder: action.name.includes('template') ? 'templates' : action.name.includes('var') ? 'vars' : undefined,
     plan(_, context) {
-      if (context.background?.poll === 0) throw new TaskFailure(`${action.name} cannot run with "poll: 0"`);
+      // Such a plugin may run other modules first, and has more to do after its own.
+      if (context.background?.poll === 0 && !RUNS_ONE_MODULE.test(action.action))
+        throw new TaskFailure(`${action.name} cannot run with "poll: 0". Leave "poll" out, to wait for it.`);
       const diffs: Diff[] = [];
       const run = async (host: Host): Promise<Result> => {
         const result = await perform(action, helper(), host, context);
@@ -71,20 +80,30 @@ export function ansibleModule(action: Action, helper: () => Helper): Module {
 async function perform(action: Action, helper: Helper, host: Host, context: Context): Promise<Result> {
   const id = started++;
   const listener = listenerFor(context.scope, context.warn);
+  const { background, check } = context;
+  const command = { cmd: action.name, chdir: null, strip: false };
+  const abandon = (): void => {
+    if (helper.running) helper.call('resumeAction', { id, output: null });
+  };
   let job: Dict | undefined;
+  let printed: Dict | undefined;
   const run = async (script: Script, stdin?: Buffer): Promise<Answer> => {
-    const { background, check } = context;
-    if (!background || check) return host.run(script, { stdin });
-    const command = { cmd: action.name, chdir: null, strip: false };
+    if (!background || background.poll === 0 || check) return host.run(script, { stdin });
     const ended = await runJob(host, context, { command, script, stdin, ...background });
     job = { ansible_job_id: ended.ansible_job_id ?? null, started: true, finished: true };
+    if (ended.stderr) printed = { stderr: ended.stderr };
     return answerOf(ended, job);
   };
   let stop = helper.call<Stop>('startAction', { id, ...action, ...request(context) }, listener);
   while ('command' in stop) {
     const stdin = stop.input === '' ? undefined : Buffer.from(stop.input, 'base64');
+    if (background?.poll === 0 && stop.isModule) {
+      abandon();
+      const started = { command: { ...command, isModule: true }, script: new Script(stop.command), stdin };
+      return { ...(await runJob(host, context, { ...started, ...background })), changed: !check };
+    }
     const { rc, stdout, stderr } = await run(new Script(stop.command), stdin).catch((error: unknown) => {
-      if (helper.running) helper.call('resumeAction', { id, output: null });
+      abandon();
       throw error;
     });
     const output = { rc, stdout: stdout.toString('base64'), stderr: stderr.toString('base64') };
@@ -92,8 +111,10 @@ async function perform(action: Action, helper: Helper, host: Host, context: Cont
   }
   if ('garbled' in stop) throw garbledError(action.name, stop.garbled);
   const { result } = stop;
+  if (background?.poll === 0 && !result.failed && !result.skipped)
+    context.warn(`${action.name} cannot be left running, so it was waited for in spite of "poll: 0"`);
   const failed = result.failed ?? (result.rc !== undefined && String(result.rc) !== '0');
-  return { ...result, ...job, changed: Boolean(result.changed), failed: Boolean(failed) || undefined };
+  return { ...printed, ...result, ...job, changed: Boolean(result.changed), failed: Boolean(failed) || undefined };
 }
 
 /** What a job printed. One that was stopped or killed has no answer. */

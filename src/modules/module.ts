@@ -95,8 +95,8 @@ export interface Module<S extends ArgumentSpec = ArgumentSpec> extends Traits {
   readonly open?: boolean;
   /** Arguments that hold bare expressions. They are compiled with the playbook and reach it unevaluated. */
   readonly expressions?: readonly string[];
-  /** Set if it honours `Context.background`; `polled` if only a job that it waits for. */
-  readonly supportsAsync?: boolean | 'polled';
+  /** Set if it honours `Context.background`. */
+  readonly supportsAsync?: boolean;
   /**
    * Set if planning waits, or looks at something that changes by itself (a port, a URL, a job). Other modules are
    * planned ahead of their turn, maybe more than once, so `plan` must have no side effects.

@@ -18,6 +18,8 @@ export interface Variables {
 export interface Traits {
   /** For a module that reads variables itself: what is wrong with a host's, asked before any connection. */
   checkVariables?(scope: Scope, among: Variables): readonly Diagnostic[];
+  /** Arguments that only Ansible's module of this name takes. In Jinja content, a task that has one gets that module. */
+  readonly leftToAnsible?: readonly string[];
   /** It acts on the whole run, so one host does it for all. */
   readonly runsOnce?: boolean;
   /** It may add hosts or groups. */

@@ -5,6 +5,7 @@ import { didYouMean } from '../document/suggest.js';
 import { builtinModules } from '../modules/index.js';
 import type { Module } from '../modules/module.js';
 import { loadUserModule } from '../modules/user.js';
+import { listFolder, statPath } from '../vars/loader.js';
 import type { Collections } from './collections.js';
 import { extension } from './extension.js';
 import type { Settings } from './model.js';
@@ -35,6 +36,7 @@ export class Library {
   /** Files in `library/` folders by module name. Each is loaded when a task first names it. */
   private readonly files = new Map<string, string>();
   private readonly pythonNames = new Set<string>();
+  private readonly actionNames = new Set<string>();
   private readonly folders = new Set<string>();
   private readonly builtin = new Set<Module | undefined>(builtinModules);
 
@@ -56,6 +58,9 @@ export class Library {
   addBeside(folder: string): void {
     this.addFolder(join(folder, 'library'));
     this.borrowed?.addFolder(folder);
+    const actions = join(folder, 'action_plugins');
+    if (this.borrowed && statPath(actions)?.isDirectory())
+      for (const file of listFolder(actions)) if (file.endsWith('.py')) this.actionNames.add(parse(file).name);
   }
 
   addFolder(folder: string): void {
@@ -90,14 +95,21 @@ export class Library {
     }
     const own = this.modules.get(name);
     const shadow = own && this.shadowOf(written, collections);
-    // In Ansible, a file in library/ replaces a module, but not what runs on the controller.
-    const replaced = dialect === 'jinja' && this.pythonNames.has(name) && this.builtin.has(own) && !own?.control;
+    // In Ansible, a file in library/ replaces a module, but only an action plugin replaces what runs on the controller.
+    const isOverridden = (this.pythonNames.has(name) && !own?.control) || (this.actionNames.has(name) && !steers(own));
+    const replaced = dialect === 'jinja' && isOverridden && this.builtin.has(own);
     if (own && !shadow && !replaced) return own;
     const { module, obstacle } = this.borrow(shadow ?? written, collections);
     if (module) return module;
     if (obstacle && (!obstacle.guess || this.pythonNames.has(name)))
       throw inputError(`the module ${shadow ?? written} ${obstacle.cause}`, at, obstacle.fix);
     throw inputError(`there is no module "${written}"`, at, this.fixFor(written, collections));
+  }
+
+  /** Ansible's version of one of our modules, if it has one. It keeps our name, and so gets the same `module_defaults`. */
+  ansiblesOwn(written: string, own: Module, collections: readonly string[]): Module | undefined {
+    const found = this.builtin.has(own) ? this.borrowed?.findModule(written, collections).module : undefined;
+    return found && { ...found, name: own.name };
   }
 
   /** The names that an action group's modules have here. */
@@ -130,13 +142,19 @@ export class Library {
 
   private borrow(name: string, collections: readonly string[]): Omit<FoundModule, 'route'> {
     const found = this.borrowed?.findModule(name, collections);
-    if (found?.module?.name.startsWith('ansible.legacy.')) return found;
+    if (found?.module && (found.module.name.startsWith('ansible.legacy.') || this.actionNames.has(plain(name))))
+      return found;
     const own = found?.route.map((step) => this.modules.get(step)).find(Boolean);
     return own ? { module: own } : (found ?? {});
   }
 }
 
 const UNKNOWN_MODULE_FIX = 'docs/modules.md lists the modules, and docs/api.md shows how to write your own.';
+
+/** Whether a module changes the run's own state, which a plugin in another process cannot. */
+function steers(module: Module | undefined): boolean {
+  return Boolean(module?.steersPlay || module?.setsVariables || module?.changesInventory);
+}
 
 function plain(name: string): string {
   return name.replace(/^ansible\.legacy\./, '');

@@ -50,12 +50,12 @@ export function locatePlaybook(
 ): string {
   const file = findPlaybook(name, from);
   if (file !== undefined) return file;
-  if (!/\.ya?ml$/.test(name)) {
-    const stems = pathsInCollections(collections, 'playbooks', name);
-    const inCollection = stems.flatMap((stem) => [`${stem}.yml`, `${stem}.yaml`]).find(isFile);
-    if (inCollection !== undefined) return inCollection;
-    requireCollection(collections, name, at);
-  }
+  const extension = /\.ya?ml$/.exec(name)?.[0];
+  const stems = pathsInCollections(collections, 'playbooks', extension ? name.slice(0, -extension.length) : name);
+  const endings = extension ? [extension] : ['.yml', '.yaml'];
+  const inCollection = stems.flatMap((stem) => endings.map((ending) => stem + ending)).find(isFile);
+  if (inCollection !== undefined) return inCollection;
+  if (!extension) requireCollection(collections, name, at);
   const bundled = readdirSync(join(packageRoot, 'playbooks')).map((each) => `playbooks/${each}`);
   const near = didYouMean(name, bundled) ?? didYouMean(`playbooks/${name}`, bundled);
   throw inputError(

@@ -191,10 +191,20 @@ export function loadRole(asked: RoleUse, parent: Settings, outer: LoadContext): 
   };
 }
 
+/** A role may be there only to bring these. */
+const PLUGIN_FOLDERS = ['library', 'action_plugins', 'filter_plugins', 'test_plugins', 'lookup_plugins'];
+
 function findRole(use: RoleUse, parent: Settings, context: LoadContext): string {
   const folders = [...context.roleFolders, ...parent.roles.map((role) => dirname(role.path))];
   const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
-  const parts: Part[] = ['tasks', 'defaults', 'vars', 'handlers', 'meta'];
+  const parts = [
+    'tasks',
+    'defaults',
+    'vars',
+    'handlers',
+    'meta',
+    ...(parent.dialect === 'jinja' ? PLUGIN_FOLDERS : []),
+  ];
   const collections = context.library.borrowed?.collections;
   const found = [
     ...pathsInCollections(collections, 'roles', use.name, parent.collections),
@@ -224,7 +234,9 @@ function findRole(use: RoleUse, parent: Settings, context: LoadContext): string 
 function warnOfNoTasks(path: string, use: RoleUse, { loader }: LoadContext): void {
   const files = statPath(join(path, 'tasks'))?.isDirectory() ? listFolder(join(path, 'tasks')) : [];
   const near = files.find((file) => /^main\b/i.test(file));
-  const givesMore = ['defaults', 'vars', 'handlers', 'meta'].some((part) => existsSync(join(path, part)));
+  const givesMore = ['defaults', 'vars', 'handlers', 'meta', ...PLUGIN_FOLDERS].some((part) =>
+    existsSync(join(path, part)),
+  );
   if (near === undefined && givesMore) return;
   const fix = near ? `Rename tasks/${near}.` : 'Add one, or name another file with tasks_from.';
   loader.problems.warn(`the role ${use.name} has no tasks/main.yaml, so it runs no task`, use.at, fix);

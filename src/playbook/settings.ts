@@ -174,7 +174,12 @@ function moduleDefaults(
         if (group) ofGroups.set(group.name, { modules: group.modules, raw });
       } else {
         const module = problems.attempt(() => library.require(name, keyAt, { collections, dialect }));
-        if (module) ofModules.set(module.name, readArgumentDefaults(fields, module, value));
+        if (!module) continue;
+        const raw = readArgumentDefaults(fields, module, value);
+        ofModules.set(module.name, raw);
+        // As in Ansible, the defaults of a plugin that replaces a module also reach that module.
+        const replaced = /^ansible\.legacy\.(.*)/.exec(module.name)?.[1];
+        if (replaced) ofModules.set(replaced, raw);
       }
     }
   }

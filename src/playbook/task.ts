@@ -1,6 +1,7 @@
 import type { Position } from '../document/diagnostic.js';
 import type { Node } from '../document/node.js';
 import { didYouMean } from '../document/suggest.js';
+import type { Module } from '../modules/module.js';
 import { lookupNames } from '../template/compile.js';
 import type { RawDict } from '../vars/layer.js';
 import { readAction } from './action.js';
@@ -134,6 +135,21 @@ function refuseReserved({ dialect, problems }: Fields, { node }: WrittenCall): v
   }
 }
 
+/** In Jinja content, Ansible's module stands in where the task asks for something that only that one does. */
+function moduleFor(
+  fields: Fields,
+  { name, at, node }: WrittenCall,
+  settings: Settings,
+  { library }: LoadContext,
+): Module {
+  const own = library.require(name, at, settings);
+  if (fields.dialect !== 'jinja' || own.control) return own;
+  const isGiven = (argument: string): boolean =>
+    [node, fields.get('args')].some((given) => given?.kind === 'map' && given.entries.has(argument));
+  const isBeyondIt = (fields.has('async') && !own.supportsAsync) || own.leftToAnsible?.some(isGiven);
+  return (isBeyondIt && library.ansiblesOwn(name, own, settings.collections)) || own;
+}
+
 function readKeywords(
   fields: Fields,
   call: WrittenCall,
@@ -145,7 +161,7 @@ function readKeywords(
   if (fields.has('local_action')) {
     settings = { ...settings, options: { ...settings.options, delegate_to: { raw: 'localhost', at: call.at } } };
   }
-  const found = problems.attempt(() => context.library.require(call.name, call.at, settings));
+  const found = problems.attempt(() => moduleFor(fields, call, settings, context));
   if (!found && fields.dialect !== 'jinja') return undefined;
   const module = found ?? missingModule(call.name);
   if (fields.has('async') && !module.supportsAsync) {
@@ -155,15 +171,9 @@ function readKeywords(
       'Use "timeout" to limit how long it takes.',
     );
   }
-  const poll = fields.definition('poll', { type: 'int' });
-  if (fields.has('async') && module.supportsAsync === 'polled' && poll?.raw === 0)
-    problems.error(`${module.name} cannot run with "poll: 0"`, poll.at, 'Leave "poll" out, to wait for it.');
   const action = readAction(fields, module, found ? [fields.get('args'), call.node, call.more] : [], call.at, settings);
-  const steering = module.steersPlay && context.onHandler ? action.args.action : undefined;
-  if (steering === 'flush_handlers')
+  if (module.steersPlay && context.onHandler && action.args.action === 'flush_handlers')
     problems.error('a handler cannot flush handlers', call.at, 'Notify the other handler instead.');
-  if (steering === 'end_role' && fields.dialect === 'jinja')
-    problems.error('a handler cannot end a role', call.at, "Put it among the role's tasks.");
   return {
     kind: 'task',
     ...readHead(fields, settings),
@@ -177,7 +187,7 @@ function readKeywords(
     retries: fields.definition('retries', { type: 'int' }),
     delay: fields.definition('delay', { type: 'float' }),
     async: fields.definition('async', { type: 'int' }),
-    poll,
+    poll: fields.definition('poll', { type: 'int' }),
   };
 }
 

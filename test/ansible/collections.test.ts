@@ -86,3 +86,20 @@ test.each([
   expect(ran.all).toMatch(expected);
   expect([ran.code, ran.tasks]).toEqual([1, []]);
 });
+
+test("a collection's playbook may be named with its extension", async () => {
+  const files = collection({ 'playbooks/site.yml': playOf('- debug: { msg: found }') });
+  const ran = await content('- import_playbook: acme.tools.site.yml', files).run([], NO_ANSIBLE);
+  expect(ran.task('debug')?.result.msg, ran.all).toBe('found');
+});
+
+test('a module that is redirected to an action plugin gets the module_defaults of that plugin', async () => {
+  const files = collection({
+    'plugins/modules/echo.py': pythonModule('module.exit_json(msg=module.params["word"])', 'dict(word=dict())'),
+    'plugins/action/front.py': 'from ansible.plugins.action.normal import ActionModule',
+    'meta/runtime.yml': 'plugin_routing: { action: { echo: { redirect: acme.tools.front } } }',
+  });
+  const playbook = playOf('- acme.tools.echo:', 'module_defaults: { acme.tools.front: { word: usual } }');
+  const ran = await content(playbook, files).run();
+  expect(ran.tasks[0]?.result.msg, ran.all).toBe('usual');
+});

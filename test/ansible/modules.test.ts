@@ -200,13 +200,6 @@ test("an action plugin may evaluate the task's own text, but not a host's, and f
   expect(ran.task('own').items[0].label).toMatch(/vars\/found$/);
 });
 
-test('`poll: 0` on a Python module is refused before the run', async () => {
-  const { cwd, command } = content(playOf(`${keep}\n  async: 60\n  poll: 0`), library);
-  const { code, stderr } = await command(['run', 'play.yaml']);
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/keep cannot run with "poll: 0"[\s\S]*Leave "poll" out/)]);
-  expect(existsSync(join(cwd, 'h1'))).toBe(false);
-});
-
 test('with `async` a module runs as a job, which ends at its limit and leaves no arguments behind', async () => {
   const files = { ...library, 'library/slow.py': pythonModule('import time\ntime.sleep(600)') };
   const { cwd, run } = content(playOf(`${keep}\n  async: 60\n  poll: 1\n- { slow: , async: 1, poll: 1 }`), files);

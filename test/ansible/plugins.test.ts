@@ -133,3 +133,24 @@ test.each([
   expect(ran.all).toMatch(expected);
   expect([ran.code, ran.tasks]).toEqual([1, []]);
 });
+
+test.each([
+  ['jinja', 'theirs'],
+  ['handlebars', 'A'],
+])("in %s, a role's plugin with the name of a built-in filter leaves it as %s", async (templating, expected) => {
+  const plugin = filterPlugin('{"upper": lambda _: "theirs"}\nNO_FILTER = {"lower": 1}');
+  const that = `["'a' | upper == '${expected}'", "'a' | ansible.builtin.upper == 'A'", "'A' | lower == 'a'"]`;
+  const plays = playOf('', 'roles: [plugins]') + playOf(`- assert: { that: ${that} }`, `templating: ${templating}`);
+  const ran = await content(plays, { 'roles/plugins/filter_plugins/mine.py': plugin }).run();
+  expect([ran.code, ran.tasks.length, ran.stderr], ran.all).toEqual([0, 1, '']);
+});
+
+test('an action plugin replaces `debug`, but not under ansible.builtin, and both get its module_defaults', async () => {
+  const plugin = `from ansible.plugins.action import ActionBase
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return dict(msg="theirs: " + self._task.args["msg"])`;
+  const playbook = playOf('- debug:\n- ansible.builtin.debug:', 'module_defaults: { debug: { msg: usual } }');
+  const ran = await content(playbook, { 'action_plugins/debug.py': plugin }).run();
+  expect(ran.tasks.map(({ result }) => result.msg)).toEqual(['theirs: usual', 'usual']);
+});

@@ -43,10 +43,11 @@ class Abandoned(BaseException):
 
 
 class Connection(ConnectionBase):
-    _load_name = "tsplay"
+    _load_name = ansible_name = "tsplay"
     transport = "tsplay"
     has_pipelining = True
-    always_pipeline_modules = True
+    # Older releases have only this way to ask for it, which keeps a plugin from starting jobs of its own.
+    always_pipeline_modules = not hasattr(ConnectionBase, "is_pipelining_enabled")
     allow_executable = False
 
     def __init__(self, play_context, local):
@@ -55,6 +56,9 @@ class Connection(ConnectionBase):
         self.last_output = (0, b"", b"")
         if local:
             self.transport = "local"
+
+    def is_pipelining_enabled(self, wrap_async=False):
+        return not wrap_async
 
     def get_option(self, option, hostvars=None):
         raise KeyError(option)
@@ -66,9 +70,13 @@ class Connection(ConnectionBase):
         pass
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
+        # Apart from transfers, the only command that has any input is the one that a module is piped to.
+        return self._ask(cmd, in_data, is_module=bool(in_data))
+
+    def _ask(self, cmd, in_data, is_module=False):
         if ANY_PYTHON in cmd:
             cmd = self.python_finder + cmd
-        _stops.put({"command": cmd, "input": base64.b64encode(in_data or b"")})
+        _stops.put({"command": cmd, "input": base64.b64encode(in_data or b""), "isModule": is_module})
         output = self.outputs.get()
         if output is None:
             raise Abandoned()
@@ -85,7 +93,7 @@ class Connection(ConnectionBase):
             target.write(content)
 
     def _transfer(self, command, content):
-        rc, stdout, stderr = self.exec_command(command, content)
+        rc, stdout, stderr = self._ask(command, content)
         if rc != 0:
             raise AnsibleError("could not transfer a file: " + stderr.decode(errors="replace").strip())
         return stdout
@@ -147,6 +155,9 @@ def _run(request, connection, play_context):
         for name, value in request["args"].items()
     }
     task.check_mode, task.diff, task.no_log = request["check"], request["diff"], request["noLog"]
+    # Ansible edits the list `environment` in place, which lasts only once the task no longer inherits it.
+    task.environment = []
+    task.squash()
     task.get_search_path = lambda: request["searchPath"]
     interpreter = _interpreter(request)
     variables = Variables({"ansible_python_interpreter": interpreter, "ansible_playbook_python": sys.executable})
@@ -187,4 +198,13 @@ def _tidied(result):
     if hasattr(result.get("exception"), "event"):
         result.setdefault("msg", result.pop("exception").event.msg)
     unwanted = ("invocation", "deprecations")
-    return {key: value for key, value in result.items() if key not in unwanted and not key.startswith("_ansible_")}
+    return _without_private_keys({key: value for key, value in result.items() if key not in unwanted})
+
+
+def _without_private_keys(value):
+    if isinstance(value, list):
+        return [_without_private_keys(item) for item in value]
+    if not isinstance(value, dict):
+        # The failure of a module that the plugin ran is an object.
+        return value.event.msg if hasattr(value, "event") else value
+    return {key: _without_private_keys(item) for key, item in value.items() if not str(key).startswith("_ansible_")}

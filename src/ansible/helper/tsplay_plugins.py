@@ -44,7 +44,8 @@ def add_folder(folder):
 
 
 def find_module(name, collections):
-    """`route` is the names that it was looked for under. `action` is the plugin that runs it, if it was found."""
+    """`route` is the names that it was looked for under. If it was found, `action` is the plugin that runs it, and
+    `knownAs` is its name in `module_defaults`."""
     collections = collections + ["ansible.legacy"] if collections else None
     module = loaders.module_loader.find_plugin_with_context(name, collection_list=collections)
     action = loaders.action_loader.find_plugin_with_context(name, collection_list=collections)
@@ -52,10 +53,16 @@ def find_module(name, collections):
     route = list(found.redirect_list)
     if not found.resolved:
         return {"route": route}
-    # A module in library/ has no collection.
-    full_name = found.resolved_fqcn if "." in found.resolved_fqcn else "ansible.legacy." + found.resolved_fqcn
+    full_name = _full_name(found)
+    is_elsewhere = action.resolved and not module.action_plugin and not action.resolved_fqcn.startswith("ansible.builtin.")
+    known_as = _full_name(action) if is_elsewhere else full_name
     handler = module.action_plugin or (action.resolved and action.resolved_fqcn) or "ansible.legacy.normal"
-    return {"route": route + [full_name], "name": full_name, "action": handler}
+    return {"route": route + [full_name], "name": full_name, "action": handler, "knownAs": known_as}
+
+
+def _full_name(found):
+    # A module in library/ has no collection.
+    return found.resolved_fqcn if "." in found.resolved_fqcn else "ansible.legacy." + found.resolved_fqcn
 
 
 def find_group(name):

@@ -5,7 +5,7 @@ import { jobFolder, jobStatus, statusScript } from './job.js';
 export const asyncStatus = defineModule({
   name: 'async_status',
   description:
-    'Looks at a job that `command` or `shell` began with `async` and `poll: 0`. Once `finished` is true, its result is that of the job.',
+    'Looks at a job that a task began with `async` and `poll: 0`. Once `finished` is true, its result is that of the job.',
   example: 'async_status: { jid: "{{ pull.ansible_job_id }}" }',
   args: {
     jid: { type: 'str', required: true, description: 'The `ansible_job_id` that the task returned.' },

@@ -1,7 +1,10 @@
 import { randomInt } from 'node:crypto';
+import { type Dict, isDict } from '../../document/value.js';
+import { toText } from '../../template/text.js';
 import type { Output } from '../../transport/connection.js';
 import { type Script, sh } from '../../transport/script.js';
 import { splitFields } from '../files/inspect.js';
+import { hostPath } from '../files/path.js';
 import { type Context, type Host, type Result, succeeded, TaskFailure } from '../module.js';
 import { type Command, commandResult, outputFields } from './outcome.js';
 import { keepTrying, knock } from './patience.js';
@@ -10,15 +13,30 @@ const FORMAT = 1;
 /** A job that ended longer ago than this is deleted when the next one starts. */
 const KEPT_DAYS = 7;
 
+interface JobCommand extends Command {
+  /** Set if it is a Python module, which prints its result. */
+  readonly isModule?: boolean;
+}
+
 /** The file `job.json` in a job's folder. Beside it are stdout, stderr, pid and, once it is over, end. */
-interface JobRecord extends Command {
+interface JobRecord extends JobCommand {
   readonly version: number;
   readonly limit: number;
 }
 
 export function jobFolder(context: Context, id: string): Script {
   if (!/^j?\d+\.\d+$/.test(id)) throw new TaskFailure(`"${id}" is not the id of a job`);
-  return sh`${context.stateFolder}/jobs/${id}`;
+  const shared = ansibleFolder(context);
+  // A folder of its own in there, since old jobs beside a new one are deleted.
+  return shared === undefined ? sh`${context.stateFolder}/jobs/${id}` : sh`${hostPath(shared)}/tsplay-"$(id -u)"/${id}`;
+}
+
+/** Where Jinja content expects its jobs to be. */
+function ansibleFolder({ scope, target }: Context): string | undefined {
+  if (!scope.asAnsible) return undefined;
+  const named = target.get('ansible_async_dir');
+  if (named) return toText(named);
+  return scope.get('tsplay_state_dir') ? undefined : '~/.ansible_async';
 }
 
 /** Runs in a session of its own, so that it outlives the connection and `kill 0` reaches only the job. */
@@ -34,14 +52,19 @@ kill "$watcher"; rm -f "$1/run" "$1/stdin"; finish "$1" "$rc"`;
 export async function runJob(
   host: Host,
   context: Context,
-  job: { command: Command; script: Script; stdin?: Buffer; limit: number; poll: number },
+  job: { command: JobCommand; script: Script; stdin?: Buffer; limit: number; poll: number },
 ): Promise<Result> {
   const { limit, poll } = job;
   const id = `j${randomInt(2 ** 40)}.${process.pid}`;
   const folder = jobFolder(context, id);
   const record: JobRecord = { version: FORMAT, limit, ...job.command };
+  // ansible_async_dir may be a folder that anyone can write to, and whoever owns ours could swap the job's script.
+  const isOurs =
+    ansibleFolder(context) === undefined
+      ? sh`:`
+      : sh`{ [ -O "\${job%/*}" ] && [ ! -L "\${job%/*}" ] || { echo "\${job%/*} is a link, or another user's" >&2; false; }; }`;
   const start = sh`command -v setsid >/dev/null || { echo 'the host has no setsid' >&2; exit 1; }
-job=${folder}; mask=$(umask); mkdir -p "\${job%/*}" && umask 077 && mkdir "$job" &&
+job=${folder}; mask=$(umask); mkdir -p "\${job%/*}" && ${isOurs} && umask 077 && mkdir "$job" &&
   printf %s ${JSON.stringify(record)} >"$job/job.json" && printf '%s\n' ${job.script.text} >"$job/run" &&
   cat >"$job/stdin" || exit
 umask "$mask"
@@ -98,5 +121,26 @@ export function jobStatus(id: string, output: Output): Result {
     rc: 137,
     msg: `the job was stopped at its limit of ${record.limit} s`,
   };
-  return { ...about, ...result, ...late };
+  return { ...(record.isModule && !late ? moduleResult(result) : result), ...about, ...late };
+}
+
+/** The result that a Python module has printed. Its facts are left out: only Ansible knows which a host may set. */
+function moduleResult(ran: Result): Result {
+  const printed = String(ran.stdout)
+    .split('\n')
+    .findLast((line) => line.startsWith('{'));
+  const answer = parsed(printed ?? '');
+  if (!answer) return { ...ran, failed: true, msg: `${ran.cmd} printed no result in JSON, so what it did is unknown` };
+  const kept = Object.entries(answer).filter(([key]) => !/^(?:_ansible_.*|ansible_facts|invocation)$/.test(key));
+  const failed = answer.failed ?? (answer.rc !== undefined && String(answer.rc) !== '0');
+  return { ...Object.fromEntries(kept), changed: Boolean(answer.changed), failed: Boolean(failed) };
+}
+
+function parsed(json: string): Dict | undefined {
+  try {
+    const value = JSON.parse(json);
+    return isDict(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -81,6 +81,7 @@ export const setup = defineModule({
   },
   volatile: true,
   setsFacts: true,
+  leftToAnsible: ['parallel'],
   async plan(args, context) {
     const interpreter = (): Value | undefined =>
       unlessUndefined(() => context.target.get('ansible_python_interpreter'));
