@@ -32,6 +32,8 @@ interface AnyReading extends Reading {
   readonly clusterFiles: ClusterFiles;
 }
 
+export const NO_INVENTORY_AT = 'there is no inventory at';
+
 /** Kubespray writes `credentials` and `artifacts` into its inventory folder, and keeps kubeadm `patches` there. */
 const NOT_INVENTORY =
   /^(?:group_vars|host_vars|vars_plugins|credentials|artifacts|patches)$|\.(?:py[co]|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$/;
@@ -64,7 +66,7 @@ export function loadInventory({
       if (!found) {
         const fix = `To name one host instead of a file, end it with a comma: -i ${source},`;
         throw inputError(
-          `there is no inventory at ${source}`,
+          `${NO_INVENTORY_AT} ${source}`,
           undefined,
           /\/|\.(?:ya?ml|ini)$/.test(source) ? undefined : fix,
         );

@@ -36,16 +36,19 @@ export function refuseCertainFaults(
   }
 }
 
-const certain = new WeakMap<Block, Diagnostic[]>();
+/** An included file that names a module which there is not. Ansible cannot read such a file, and rescues nothing then. */
+export class UnreadableInclude extends InputError {}
+
+const certain = new WeakMap<Block, Task[]>();
 
 /** Fails a host at the start of an include in which it would surely come to a task that cannot run. */
 export function refuseDoomedInclude(body: Block, selection: Selection): void {
-  const faults =
+  const tasks =
     certain.get(body) ??
-    unavoidable(body, selection).flatMap((step) =>
-      step.kind === 'task' && step.unreadable ? (step.faults ?? []) : [],
-    );
-  certain.set(body, faults);
+    unavoidable(body, selection).flatMap((step) => (step.kind === 'task' && step.unreadable ? step : []));
+  certain.set(body, tasks);
+  const faults = tasks.flatMap((task) => task.faults ?? []);
+  if (tasks.some((task) => task.lacksModule)) throw new UnreadableInclude(faults);
   if (faults.length > 0) throw new InputError(faults);
 }
 

@@ -15,7 +15,7 @@ import { refuseCertainFaults } from './faults.js';
 import type { Loaded } from './loaded.js';
 import { DEFAULT_FORKS, type LoadSettings, type RunChoices } from './options.js';
 import { chosenTags, type Selection, select } from './selection.js';
-import { chooseHosts } from './targets.js';
+import { chooseHosts, excuseAbsentInventory } from './targets.js';
 import { checkVariables } from './variables.js';
 
 export interface Prepared extends Loaded {
@@ -80,6 +80,7 @@ export async function prepare(settings: LoadSettings, { needsHosts = true, willR
   const { problems, secrets } = loaded.resolver.loader;
   for (const read of loaded.plays.flatMap((play) => play.earlyReads)) problems.add(describeEarlyRead(read));
   const selection = select(loaded.playbook, { ...settings, ...chosenTags(settings, loaded.config) }, problems);
+  excuseAbsentInventory(loaded);
   const hostsOf = chooseHosts(loaded, settings, needsHosts);
   const hasHosts = (play: Play): boolean => !needsHosts || Boolean(problems.apart(() => hostsOf(play)).value?.length);
   refuseCertainFaults(loaded, selection, { hasHosts });

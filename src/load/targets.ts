@@ -1,5 +1,7 @@
 import { inputError, type Problems } from '../document/diagnostic.js';
 import { didYouMean } from '../document/suggest.js';
+import { NO_INVENTORY_AT } from '../inventory/load.js';
+import { isLocalhost } from '../inventory/pattern.js';
 import type { Play, Task } from '../playbook/model.js';
 import { playName } from '../playbook/names.js';
 import { playSurroundings } from '../playbook/surroundings.js';
@@ -91,6 +93,16 @@ export function chooseHosts(loaded: Loaded, settings: RunChoices, needsHosts: bo
     problems.error('no host matches this playbook', playbook.plays[0]?.hosts.at, fix);
   }
   return hostsOf;
+}
+
+/** As in Ansible, an inventory that is not there is only a warning, if the playbook is all for the controller. */
+export function excuseAbsentInventory({ playbook, resolver }: Loaded): void {
+  const isLocal = ({ hosts, settings }: Play): boolean =>
+    settings.dialect === 'jinja' && typeof hosts.raw === 'string' && isLocalhost(hosts.raw);
+  const { all } = resolver.loader.problems;
+  if (!playbook.plays.every(isLocal) || resolver.inventory.hosts().length > 0) return;
+  for (const [index, found] of all.entries())
+    if (!found.at && found.message.startsWith(NO_INVENTORY_AT)) all[index] = { ...found, severity: 'warning' };
 }
 
 function changesInventory({ module, args }: Task): boolean {

@@ -156,7 +156,8 @@ export function readAction(
     // `var: "{{ item }}"` names a variable at run time, so it stays an ordinary argument.
     const rendered =
       module.args[name]?.type === 'str' && node?.kind === 'scalar' && isTemplate(node.text, fields.dialect);
-    if (!node || rendered) continue;
+    const isUnsafe = module.args[name]?.type === 'str' && node?.kind === 'scalar' && node.tag === 'unsafe';
+    if (!node || rendered || (isUnsafe && fields.dialect === 'jinja')) continue;
     expressions.set(name, fields.expressionsOf(name, node));
     written.entries.delete(name);
   }

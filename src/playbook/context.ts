@@ -25,6 +25,8 @@ export interface LoadContext {
   readonly importsFrom: number;
   /** Set while reading a list of handlers. It receives each step that can be notified. */
   readonly onHandler?: (handler: Handler) => void;
+  /** Set among handlers and in the files that they include: `block` once inside one. */
+  readonly amongHandlers?: 'list' | 'block';
   /** Reads a file of tasks. Steps hold includes and roles, which hold steps again, and they come back through this. */
   readStepsFile(file: string, at: Position, parent: Settings, context: LoadContext): Step[];
   readSteps(nodes: readonly Node[], parent: Settings, context: LoadContext): Step[];

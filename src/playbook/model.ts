@@ -30,6 +30,8 @@ export interface Play {
   readonly serial?: Definition;
   readonly maxFailPercentage?: Definition;
   readonly forceHandlers?: boolean;
+  /** Whether a `notify` that no handler answers is only a warning. */
+  readonly allowsMissingHandlers?: boolean;
   readonly lock?: Definition;
   readonly lockTimeout?: Definition;
   /** Whether its hosts may be split over several controllers. Unless it says, its keywords decide. */
@@ -154,6 +156,7 @@ export interface Task extends StepHead, Action {
   readonly kind: 'task';
   /** Set if part of it could not be read, so that it must fail instead of running. */
   readonly unreadable?: boolean;
+  readonly lacksModule?: boolean;
   /** Set if its module is one of a collection, or of an Ansible, that this machine lacks. */
   readonly notInstalled?: boolean;
   readonly loop?: Loop;

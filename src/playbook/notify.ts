@@ -4,7 +4,7 @@ import { Deferred } from '../vars/layer.js';
 import type { Handler, Play, Step } from './model.js';
 import { written } from './names.js';
 import { fullRoleName } from './surroundings.js';
-import { stepsOf } from './walk.js';
+import { stepsOf, walk } from './walk.js';
 
 /**
  * The handlers that a notification reaches: one of that name, and all that listen to it. A role that is
@@ -16,7 +16,7 @@ export function handlersFor(
   nameOf: (handler: Handler) => string = (handler) => written(handler.step.name),
 ): Handler[] {
   const named = winner(handlers, (handler) => {
-    return handler.step.name !== undefined && answersTo(handler, nameOf(handler), topic);
+    return hasName(handler) && answersTo(handler, nameOf(handler), topic);
   });
   const listeners = handlers.filter((handler) => listensTo(handler, topic));
   const byPlace = new Map(
@@ -26,6 +26,12 @@ export function handlersFor(
     ]),
   );
   return [...byPlace.values()];
+}
+
+/** In Ansible an import gives way to the handlers in its file, so its own name is none to notify. */
+export function hasName({ step }: Handler): boolean {
+  const isImport = step.kind === 'block' && step.origin === 'import';
+  return step.name !== undefined && !(isImport && step.settings.dialect === 'jinja');
 }
 
 /** Whether a topic is `name`, bare or after the short or the full name of the handler's role. */
@@ -44,9 +50,23 @@ export function winner(handlers: readonly Handler[], fits: (handler: Handler) =>
   return fitting.find(({ role }) => role === fitting.at(-1)?.role);
 }
 
+/** What to do about a name that Jinja content has among its handlers, but not on one that can be notified. */
+function whyUnreachable(handlers: readonly Handler[], topic: string): string | undefined {
+  const isNamed = ({ name, settings }: Step): boolean => settings.dialect === 'jinja' && name === topic;
+  const holder = handlers.find(({ step }) => [...walk(step)].some(isNamed))?.step;
+  if (!holder) return undefined;
+  return holder.kind === 'include'
+    ? 'That is a task in a file that a handler includes. Notify that handler.'
+    : 'That is an import. Notify the handlers in its file, or use include_tasks.';
+}
+
 export function unknownHandlerFix(handlers: readonly Handler[], topic: string): string {
   const known = handlers.flatMap((handler) => [written(handler.step.name), ...handler.listen]);
-  return didYouMean(topic, known) ?? 'Add a handler with that name, or one that listens to it.';
+  return (
+    whyUnreachable(handlers, topic) ??
+    didYouMean(topic, known) ??
+    'Add a handler with that name, or one that listens to it.'
+  );
 }
 
 /** Reports each `notify` that no handler can answer. */
@@ -63,7 +83,9 @@ export function checkNotifications(play: Play, problems: Problems): void {
     const { topics, at } = notify;
     if (typeof topics !== 'string' || handlersFor(play.handlers, topics).length > 0) continue;
     if (patterns.some((pattern) => pattern.test(topics))) continue;
-    const severity = unconditional.has(notify) ? 'error' : 'warning';
+    // Such a name is no slip: it fails only a task that changes something, and in older releases of Ansible none.
+    const isExcused = play.allowsMissingHandlers || whyUnreachable(play.handlers, topics) !== undefined;
+    const severity = unconditional.has(notify) && !isExcused ? 'error' : 'warning';
     problems.add({
       severity,
       message: `there is no handler "${topics}"`,

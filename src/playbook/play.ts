@@ -11,7 +11,7 @@ import type { Flush, Handler, Play, Settings, Step, VarsPrompt } from './model.j
 import { readRoleEntry } from './role.js';
 import { INHERITED_KEYWORDS, inherit } from './settings.js';
 import { readSteps } from './steps.js';
-import { builtinTask, unsupportedKeywordFix } from './task.js';
+import { builtinTask, unsupportedKeywordFix, withoutDebugger } from './task.js';
 
 export const PLAY_KEYWORDS: readonly string[] = [
   ...INHERITED_KEYWORDS.filter((key) => !key.startsWith('delegate_')),
@@ -41,7 +41,7 @@ export function readPlay(
   configured?: PlayDefaults,
 ): Play {
   const dialect = given.choice('templating', ['handlebars', 'jinja']) ?? parent.dialect;
-  const fields = new Fields(withRemoteUser(given.node), 'a play', dialect, given.loader);
+  const fields = withoutDebugger(new Fields(withRemoteUser(given.node), 'a play', dialect, given.loader));
   const { at } = fields.node;
   fields.allow(PLAY_KEYWORDS, (key) =>
     key === 'when' ? 'Put it on a role, block or task.' : unsupportedKeywordFix(key),
@@ -84,7 +84,7 @@ export function readPlay(
   readSteps(
     fields.list('handlers'),
     { ...settings, when: [] },
-    { ...context, onHandler: (handler) => handlers.push(handler) },
+    { ...context, amongHandlers: 'list', onHandler: (handler) => handlers.push(handler) },
   );
   // Ansible learns of an included role's handlers during the play, so they come after the play's own.
   const later = context.handlers.filter(({ included }) => included && dialect === 'jinja');
@@ -118,6 +118,7 @@ export function readPlay(
     serial: fields.definition('serial'),
     maxFailPercentage: fields.definition('max_fail_percentage'),
     forceHandlers: early.flag('force_handlers'),
+    allowsMissingHandlers: defaults?.errorOnMissingHandler === false,
     lock: fields.definition('lock', { type: 'str' }),
     lockTimeout: fields.definition('lock_timeout', { type: 'float' }),
     shardable: fields.flag('shardable'),

@@ -127,7 +127,13 @@ export function loadRole(asked: RoleUse, parent: Settings, outer: LoadContext): 
       use.at,
     );
   }
-  const context = { ...outer, stack: [...outer.stack, frame], importsFrom, onHandler: undefined };
+  const context = {
+    ...outer,
+    stack: [...outer.stack, frame],
+    importsFrom,
+    onHandler: undefined,
+    amongHandlers: undefined,
+  };
   context.library.addBeside(path);
 
   const metaFile = partFile(path, 'meta', use);
@@ -264,7 +270,11 @@ function loadHandlers(file: string | undefined, at: Position, settings: Settings
     file,
     at,
     { ...settings, when: [], notify: [] },
-    { ...context, onHandler: (handler) => found.push({ ...handler, included: context.importsFrom > 0 }) },
+    {
+      ...context,
+      amongHandlers: 'list',
+      onHandler: (handler) => found.push({ ...handler, included: context.importsFrom > 0 }),
+    },
   );
   context.handlers.push(...found);
 }

@@ -7,7 +7,7 @@ import type { RawDict } from '../vars/layer.js';
 import { readAction } from './action.js';
 import type { LoadContext } from './context.js';
 import { deferringFaults, isOfCollection, missingModule } from './faults.js';
-import { type Fields, isStatic } from './fields.js';
+import { Fields, isStatic } from './fields.js';
 import type { Loop, Settings, Task } from './model.js';
 import { inherit, readHead, STEP_KEYWORDS } from './settings.js';
 import { checkSources } from './sources.js';
@@ -41,6 +41,16 @@ const UNSUPPORTED: Readonly<Record<string, string>> = {
 
 export function unsupportedKeywordFix(key: string): string | undefined {
   return Object.hasOwn(UNSUPPORTED, key) ? UNSUPPORTED[key] : undefined;
+}
+
+/** Jinja content may name Ansible's debugger, which only ever asks at a terminal. A run goes on as if it had none. */
+export function withoutDebugger(fields: Fields): Fields {
+  const entry = fields.dialect === 'jinja' ? fields.entry('debugger') : undefined;
+  if (!entry) return fields;
+  if ((fields.text('debugger') ?? 'never') !== 'never')
+    fields.problems.warn('tsplay has no task debugger, so "debugger" is passed over', entry.keyAt);
+  const entries = new Map([...fields.node.entries].filter(([key]) => key !== 'debugger'));
+  return new Fields({ ...fields.node, entries }, fields.what, fields.dialect, fields.loader);
 }
 
 /** Which module a task calls, and where its arguments are. */
@@ -114,6 +124,9 @@ export function readTask(fields: Fields, call: WrittenCall, parent: Settings, co
   refuseReserved(fields, call);
   const { value: read, faults } = deferringFaults(fields, () => readKeywords(fields, call, parent, context));
   if (!read) return undefined;
+  // Ansible refuses this as it loads, whether or not the handler would run.
+  if (read.module.steersPlay && read.args.action === 'end_role' && context.onHandler && fields.dialect === 'jinja')
+    fields.problems.error('a handler cannot end a role', call.at, "Put it among the role's tasks.");
   // A file that is missing now may be there when the task's turn comes, so the task stays as it is.
   const sources = deferringFaults(fields, () => checkSources(read, read.settings, context));
   const task = {
@@ -178,6 +191,7 @@ function readKeywords(
     kind: 'task',
     ...readHead(fields, settings),
     ...action,
+    lacksModule: !found,
     notInstalled: !found && (isOfCollection(call.name) || context.library.has(call.name, settings.collections)),
     loop: readLoop(fields, settings, context),
     register: fields.variableName('register'),

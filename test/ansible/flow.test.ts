@@ -95,7 +95,7 @@ test('a handler cannot end a role', async () => {
     'handlers: [{ name: end, meta: end_role }]',
   );
   const ran = await messages(playbook);
-  expect([ran.code, ran.all]).toEqual([2, expect.stringContaining('a handler cannot end a role')]);
+  expect([ran.code, ran.all]).toEqual([1, expect.stringContaining('a handler cannot end a role')]);
 });
 
 test('work on the controller notifies for a host that cannot be reached, and warns that this is not recorded', async () => {
@@ -178,4 +178,45 @@ test.each([
   const playbook = playOf('- ping:', `module_defaults: { group/${group}: {} }`);
   const ran = await content(playbook, collection({ 'meta/runtime.yml': '{}' })).run([], env);
   expect([ran.code, ran.stderr]).toEqual([1, expect.stringContaining(cause)]);
+});
+
+test.each([
+  [2, ['a h1', 'a h2', 'b h1', 'b h2', 'a h3', 'b h3']],
+  [5, ['a h1', 'a h2', 'a h3', 'b h1', 'b h2', 'b h3']],
+])('hosts go through a block with `throttle: %d` in waves, and in step', async (throttle, order) => {
+  const slower = '{ name: a, command: "sleep {{ 0.2 * groups.all.index(inventory_hostname) }}" }';
+  const playbook = playOf(`- { throttle: ${throttle}, block: [${slower}, { name: b, debug: }] }`);
+  expect((await messages(playbook, { hosts: 3 })).tasks.map(({ task, host }) => `${task} ${host}`)).toEqual(order);
+});
+
+test('after a fatal failure in a throttled block, the wave finishes and no other enters', async () => {
+  const playbook = playOf(`- { throttle: 2, any_errors_fatal: true, block: [${H1_FAILS}, ${say('done')}] }`);
+  expect(await messages(playbook, { hosts: 4 })).toMatchObject({ code: 2, said: ['h2: done'] });
+});
+
+test.each([
+  ['jinja', 100_000_000, 'ok'],
+  ['jinja', 100_000_001, 'failed'],
+  ['handlebars', 100_000_001, 'ok'],
+])('in %s, a task with `timeout: %d` is %s', async (templating, timeout, status) => {
+  const { tasks } = await messages(playOf(`- { debug: , timeout: ${timeout} }`, `templating: ${templating}`));
+  expect(tasks[0].status).toBe(status);
+});
+
+test.each([
+  ['never', false],
+  ['on_failed', true],
+])('`debugger: %s` is passed over on a play, a block and a task', async (value, warns) => {
+  const tasks = `- { debugger: ${value}, block: [{ debug: { msg: ran }, debugger: ${value} }] }`;
+  const ran = await messages(playOf(tasks, `debugger: ${value}`));
+  expect([ran.said, ran.all.includes('no task debugger')]).toEqual([['h1: ran'], warns]);
+});
+
+test.each([
+  ['no_such_module:', 2, ['h1: always']],
+  ['copy: { dset: a }', 0, ['h1: rescue', 'h1: always', 'h1: after']],
+])('a rescue around an include of `%s` gives exit %d', async (task, code, said) => {
+  const tasks = `- { block: [include_tasks: more.yaml], rescue: [${say('rescue')}], always: [${say('always')}] }
+- ${say('after')}`;
+  expect(await messages(playOf(tasks), { files: { 'more.yaml': `- ${task}` } })).toMatchObject({ code, said });
 });

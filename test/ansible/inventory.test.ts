@@ -47,3 +47,25 @@ test.each([
   expect(stderr).not.toContain('very-private');
   expect(code).toBe(1);
 });
+
+test("the templates that `generator` leaves in its variables are the user's own, and are rendered", async () => {
+  const source = `plugin: generator
+hosts: { name: "{{ zone }}-1", parents: [{ name: "{{ zone }}", vars: { sizes: ["{{ size }}"] } }] }
+layers: { zone: [north] }`;
+  const playbook = playOf('- debug: { msg: "{{ sizes[0] }}" }', 'vars: { size: large }');
+  const ran = await content(playbook, { 'made.yml': source }).run(['-i', 'made.yml']);
+  expect(ran.task('debug', 'north-1')?.result.msg, ran.all).toBe('large');
+});
+
+test.each([
+  ['jinja', ['localhost'], 0, 'warning'],
+  ['jinja', ['localhost', 'all'], 1, 'error'],
+  ['handlebars', ['localhost'], 1, 'error'],
+])('in %s with plays on %j, an inventory that is not there gives exit %d', async (templating, patterns, code, word) => {
+  const plays = patterns.map((hosts) => ({ hosts, templating, gather_facts: false, tasks: [{ debug: null }] }));
+  const ran = await content(JSON.stringify(plays)).command(['run', 'play.yaml', '-i', 'absent'], NO_ANSIBLE);
+  expect([ran.code, ran.stdout + ran.stderr]).toEqual([
+    code,
+    expect.stringMatching(`${word}:? +there is no inventory at`),
+  ]);
+});

@@ -17,6 +17,7 @@ export async function flush(step: Step, kind: FlushKind, lockstep: Lockstep, run
       ),
     );
   await each(async (host) => (kind !== 'midway' || host.notifications.hasPassed ? readJournal(host, kind) : undefined));
+  if (!lockstep.handler) for (const host of lockstep.hosts) host.notifications.beginFlush();
   // As in Ansible, a host that ends early does not run what this run has notified. That stays in the journal.
   const heldBack = new Set(kind === 'ended' ? lockstep.hosts.flatMap((host) => host.notifications.notified()) : []);
   const dueOn = (host: PlayHost): Notification[] => host.notifications.due(kind).filter((one) => !heldBack.has(one));

@@ -52,6 +52,8 @@ export interface Notification {
   doubtful: boolean;
   /** Set if only a run of the handler that succeeds may clear it. */
   mustRun: boolean;
+  /** In Jinja content, the handlers that have led to it in this flush. */
+  via?: ReadonlySet<Notification>;
 }
 
 /** The handlers that one host is owed in one play, kept in step with the journal on the host. */
@@ -134,8 +136,12 @@ export class Notifications {
       [resolveRaw(topics, scope)].flat().flatMap((value) => {
         const topic = toText(value);
         const found = this.uses.reachedBy(topic, roles);
-        if (found.length === 0)
-          throw inputError(`there is no handler "${topic}"`, at, unknownHandlerFix(this.context.play.handlers, topic));
+        if (found.length === 0) {
+          const { play } = this.context;
+          const message = `there is no handler "${topic}"`;
+          if (!play.allowsMissingHandlers) throw inputError(message, at, unknownHandlerFix(play.handlers, topic));
+          scope.warn?.(message);
+        }
         return found.map((bound) => Object.assign(this.notificationOf(bound), { bound }));
       }),
     );
@@ -158,10 +164,13 @@ export class Notifications {
   }
 
   async settle(notifications: readonly Notification[], effect: Effect): Promise<void> {
+    const { current } = this;
     for (const each of notifications) {
       each.running--;
       each.notified ||= effect === 'changed';
       each.doubtful ||= effect === 'doubtful';
+      if (effect === 'changed' && current?.bound.handler.step.settings.dialect === 'jinja')
+        each.via = new Set([...(current.via ?? []), current]);
     }
     for (const each of notifications) await this.clearIfDone(each);
   }
@@ -171,11 +180,16 @@ export class Notifications {
     return [...this.byKey.values()].filter(({ notified }) => notified);
   }
 
+  /** As in Ansible, handlers that notify each other in a circle go round it once in each flush. */
+  beginFlush(): void {
+    for (const each of this.byKey.values()) each.via = undefined;
+  }
+
   /** What is to run at a flush. */
   due(kind: FlushKind): Notification[] {
     return [...this.byKey.values()].filter((each) => {
       const { inherited, notified, bound } = each;
-      if (notified || !inherited) return notified;
+      if (notified || !inherited) return notified && !each.via?.has(each);
       if (this.missingFor(each)) return false;
       const notifiers = this.notifiersOf(each);
       const rebound = notifiers.flatMap((one) => this.notifiers.reachedBy(one)?.get(each.identity.key) ?? []).at(-1);
@@ -212,6 +226,7 @@ export class Notifications {
   async withdrawDoubts(): Promise<void> {
     for (const each of this.byKey.values()) {
       each.doubtful = false;
+      if (each.via?.has(each)) each.notified = false;
       await this.clearIfDone(each);
     }
   }

@@ -2,7 +2,7 @@ import { formatPosition } from '../../document/diagnostic.js';
 import type { Dict } from '../../document/value.js';
 import type { Handler, Play, Role, Settings, Step } from '../../playbook/model.js';
 import { stepName } from '../../playbook/names.js';
-import { answersTo, listensTo } from '../../playbook/notify.js';
+import { answersTo, hasName, listensTo } from '../../playbook/notify.js';
 import { childrenOf } from '../../playbook/walk.js';
 import type { HostScope } from '../../vars/resolver.js';
 import { displayName } from '../task/outcome.js';
@@ -95,9 +95,7 @@ export class RoleUses {
     const all = this.all(latest).sort((a, b) => Number(isOwn(a)) - Number(isOwn(b)));
     const choose = (fitting: readonly BoundHandler[]): BoundHandler[] =>
       nearest(fitting.some(isOwn) ? fitting.filter(isOwn) : fitting, roles, latest);
-    const named = all.filter(
-      (bound) => bound.handler.step.name !== undefined && answersTo(bound.handler, this.nameOf(bound), topic),
-    );
+    const named = all.filter((bound) => hasName(bound.handler) && answersTo(bound.handler, this.nameOf(bound), topic));
     const path = named.at(-1)?.handler.role?.path;
     const winner = choose(named.filter(({ handler }) => handler.role?.path === path));
     // A role's own task reaches only its own use. Any other task reaches each name that the role's uses give.

@@ -59,11 +59,13 @@ export class FailureScope {
   }
 
   /** `fatal` is any_errors_fatal: unless the failure is rescued, it stops every host. */
-  fail(host: PlayHost, fatal: boolean): void {
-    this.failed.add(host);
-    this.failedForAll ||= fatal && this.kind === 'rescued together';
-    if (this.hasRescue) return;
-    if (this.parent) this.parent.fail(host, fatal);
+  fail(host: PlayHost, fatal: boolean, beyondRescue: boolean = false): void {
+    if (!this.hasRescue || !beyondRescue) {
+      this.failed.add(host);
+      this.failedForAll ||= fatal && this.kind === 'rescued together';
+      if (this.hasRescue) return;
+    }
+    if (this.parent) this.parent.fail(host, fatal, beyondRescue);
     else takeOut(host, 'failed', fatal);
   }
 

@@ -1,7 +1,7 @@
 import { inputError } from '../../document/diagnostic.js';
 import type { Dict } from '../../document/value.js';
 import { graphOf } from '../../graph/order.js';
-import { refuseDoomedInclude } from '../../load/faults.js';
+import { refuseDoomedInclude, UnreadableInclude } from '../../load/faults.js';
 import { MAX_INCLUDE_DEPTH } from '../../playbook/context.js';
 import type { Block, Include } from '../../playbook/model.js';
 import { roleOf } from '../../playbook/walk.js';
@@ -34,7 +34,7 @@ export async function runInclude(include: Include, lockstep: Lockstep, runStep: 
       once = flagOption(include.settings, 'run_once', report.scope) ?? false;
       outcome = choose(include, report, lockstep, queue);
     } catch (error) {
-      outcome = outcomeOfError(error);
+      outcome = { ...outcomeOfError(error), beyondRescue: error instanceof UnreadableInclude };
     }
     if (include.register) {
       play.run.resolver.setVars(

@@ -10,7 +10,7 @@ import type { PlayHost, PlayState } from './play-state.js';
 
 /**
  * Hosts that go through a graph in step. Under `strategy: linear` that is the whole batch; under `free`, and inside
- * a throttled block, each host has a lockstep of its own.
+ * a throttled block, each host has a lockstep of its own, or in Jinja content each wave of hosts.
  */
 export interface Lockstep {
   readonly play: PlayState;

@@ -99,22 +99,29 @@ async function runThrottled(block: Block, lockstep: Lockstep): Promise<void> {
   const { play } = lockstep;
   const free: PlayHost[] = [];
   const queued: Promise<void>[] = [];
-  const enter = (hosts: readonly PlayHost[]): Promise<void> =>
+  const waves: PlayHost[][] = [];
+  const hosts = admitted(block, lockstep);
+  // Ansible content counts on hosts that go from task to task together, so those that may enter do so in step.
+  const inWaves = block.settings.dialect === 'jinja' && hosts.length > 1;
+  const enter = (entering: readonly PlayHost[]): Promise<void> =>
     runBlock(block, {
       ...lockstep,
-      hosts,
+      hosts: entering,
       failures: new FailureScope('turn', lockstep.failures),
       ends: new Map(),
       alone: true,
     });
-  for (const host of admitted(block, lockstep)) {
+  for (const host of hosts) {
     try {
       const width = numberKeyword(
         'throttle',
         block.throttle,
         play.scope(host, block.settings, localsOf(lockstep, host)),
       );
+      const wave = waves.at(-1);
       if (!width) free.push(host);
+      else if (inWaves && wave && wave.length < width) wave.push(host);
+      else if (inWaves) waves.push([host]);
       else
         queued.push(
           play.throttle(block, width)(async () => (lockstep.failures.admits(host) ? enter([host]) : undefined)),
@@ -126,6 +133,9 @@ async function runThrottled(block: Block, lockstep: Lockstep): Promise<void> {
       else report.fault(error);
     }
   }
-  await Promise.all([...queued, enter(free)]);
+  const waveAfterWave = async (): Promise<void> => {
+    for (const wave of waves) await enter(wave.filter((host) => lockstep.failures.admits(host)));
+  };
+  await Promise.all([...queued, waveAfterWave(), enter(free)]);
   endOf(block, lockstep).resolve();
 }

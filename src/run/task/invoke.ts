@@ -1,3 +1,4 @@
+import { inputError } from '../../document/diagnostic.js';
 import { isDict } from '../../document/value.js';
 import type { Host, Plan, Result } from '../../modules/module.js';
 import type { Output } from '../../transport/connection.js';
@@ -17,12 +18,17 @@ export interface Hooks {
 
 /** The kinds of write that leave the host as it was if they fail. */
 const WHOLE_FILE = ['content', 'edit', 'download'];
+const LONGEST_IN_ANSIBLE = 100_000_000;
 
 /** Plans one call, and applies it unless that is a check. Without `upcoming`, every probe is asked afresh. */
 export async function invoke(call: ModuleCall, upcoming: Upcoming | undefined, hooks: Hooks): Promise<Outcome> {
   const { task, host } = call.hostTask;
   const { run } = host;
   const seconds = numberKeyword('timeout', task.settings.options.timeout, call.scope);
+  if (seconds && seconds > LONGEST_IN_ANSIBLE && task.settings.dialect === 'jinja') {
+    const message = `"timeout" is at most ${LONGEST_IN_ANSIBLE.toLocaleString('en')} seconds`;
+    throw inputError(message, task.settings.options.timeout?.at, 'Use 0 for no limit.');
+  }
   const timeout = seconds ? new AbortController() : undefined;
   const timer =
     timeout &&

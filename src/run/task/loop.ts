@@ -81,6 +81,19 @@ export function labelOf(loop: Loop, round: Dict, scope: Scope): string {
   }
 }
 
+/** An item's label and outcome. In Jinja content, the item fails if its label cannot be rendered. */
+export function labelled(outcome: Outcome, loop: Loop, round: Dict, scope: Scope): { label: string; outcome: Outcome } {
+  if (!scope.asAnsible || loop.label === undefined || outcome.result.failed)
+    return { label: labelOf(loop, round, scope), outcome };
+  try {
+    return { label: toText(resolveRaw(loop.label, scope)), outcome };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const result = { ...outcome.result, failed: true, msg: `the label of this item failed: ${error.message}` };
+    return { label: written(loop.label), outcome: { ...outcome, result, diagnostics: error.diagnostics } };
+  }
+}
+
 /** One outcome for a whole loop. */
 export function combine(items: NonNullable<Outcome['items']>): Outcome {
   const outcomes = items.map(({ outcome }) => outcome);

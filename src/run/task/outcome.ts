@@ -4,6 +4,7 @@ import { ArgumentError } from '../../modules/arguments.js';
 import { type Diff, type Module, type Result, TaskFailure } from '../../modules/module.js';
 import type { Condition, Step } from '../../playbook/model.js';
 import { stepName } from '../../playbook/names.js';
+import { failuresHaveException } from '../../template/release.js';
 import type { Scope } from '../../template/template.js';
 import { toText } from '../../template/text.js';
 import { ShellError, UnreachableError } from '../../transport/connection.js';
@@ -27,6 +28,8 @@ export interface Outcome {
   readonly cutOff?: boolean;
   /** Set if the module never gave a verdict, so that `failed_when` has nothing to overrule. */
   readonly broken?: boolean;
+  /** Set for a failure that passes by every `rescue`. */
+  readonly beyondRescue?: boolean;
   /** Set if its tries ran out while `failed_when` was false. The result then says `failed`, and the host goes on. */
   readonly overruled?: boolean;
   /** For an item of a loop, the variables that it had. */
@@ -56,6 +59,20 @@ export function completed(given: Result): Dict {
       result[`${stream}_lines`] ??= text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
   }
   return result;
+}
+
+/** What Ansible's `exception` says unless tracebacks are asked for. */
+export const NO_TRACEBACK = '(traceback unavailable)';
+
+/** The outcome with the `exception` that Jinja content finds in a failed result. */
+export function withException(outcome: Outcome, { settings }: Step): Outcome {
+  if (!outcome.result.failed || settings.dialect !== 'jinja' || !failuresHaveException()) return outcome;
+  return { ...outcome, result: { ...outcome.result, exception: outcome.result.exception ?? NO_TRACEBACK } };
+}
+
+/** The result of a failure that `failed_when` has overruled, in Jinja content. */
+export function withExceptionSuppressed({ exception = NO_TRACEBACK, ...result }: Dict): Dict {
+  return { ...result, failed_when_suppressed_exception: exception };
 }
 
 /** Diffs as `register` shows them. */

@@ -15,7 +15,7 @@ import type { RunState } from '../run-state.js';
 import { type FailureScope, takeOut } from '../schedule/failure-scope.js';
 import type { PlayHost } from '../schedule/play-state.js';
 import { maskDiff } from './mask-diff.js';
-import { displayName, type Outcome, outcomeOfError, statusOf } from './outcome.js';
+import { displayName, NO_TRACEBACK, type Outcome, outcomeOfError, statusOf } from './outcome.js';
 
 const HIDDEN = 'the details are hidden by no_log';
 
@@ -51,7 +51,7 @@ export class StepReport {
         (part) => statusOf(part) !== key || this.flag(name, false, part.scope) === true,
       );
     const ignored = bad && excused('failed', 'ignore_errors') && excused('unreachable', 'ignore_unreachable');
-    const rescued = !ignored && status === 'failed' && failures.rescues;
+    const rescued = !ignored && status === 'failed' && failures.rescues && !outcome.beyondRescue;
     const { counts, stats } = this.run.host(this.host.name);
     if (ignored) stats.ignored++;
     else if (rescued) stats.rescued++;
@@ -71,7 +71,7 @@ export class StepReport {
     });
     for (const host of sharers) {
       this.run.resolver.setVars(host.name, 'set_fact', blame);
-      failures.fail(host, fatal);
+      failures.fail(host, fatal, outcome.beyondRescue);
     }
   }
 
@@ -173,6 +173,9 @@ export class StepReport {
       ...(loop ? [loop.variable, loop.indexVariable, 'ansible_loop', 'ansible_loop_var', 'ansible_index_var'] : []),
       module?.setsVariables === 'unknown' && 'ansible_facts',
       outcome.diffs && 'diff',
+      // Warnings are events of their own.
+      this.step.settings.dialect === 'jinja' && module?.showsResult && 'warnings',
+      ...['exception', 'failed_when_suppressed_exception'].filter((key) => outcome.result[key] === NO_TRACEBACK),
     ];
     const asked = (key: string): boolean =>
       module?.showsResult === true &&

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dict } from '../../document/value.js';
 import type { Graph } from '../../graph/graph.js';
 import type { Loop } from '../../playbook/model.js';
+import { failuresHaveException } from '../../template/release.js';
 import { UnreachableError } from '../../transport/connection.js';
 import { timerMs } from '../../transport/deferred.js';
 import { valueLayer } from '../../vars/resolve.js';
@@ -14,8 +15,8 @@ import { breathe } from './breathe.js';
 import { type HostTask, ModuleCall, share } from './call.js';
 import { allHold, skipUnlessDue } from './conditions.js';
 import { invoke } from './invoke.js';
-import { combine, labelOf, roundsOf } from './loop.js';
-import { type Outcome, outcomeOfError, statusOf } from './outcome.js';
+import { combine, labelled, roundsOf } from './loop.js';
+import { type Outcome, outcomeOfError, statusOf, withException, withExceptionSuppressed } from './outcome.js';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_DELAY = 5;
@@ -37,6 +38,7 @@ export class TaskRun {
     let outcome = await caught(() =>
       task.loop ? this.loop(task.loop, scope) : this.round(this.hostTask.locals, scope, { rounds: [], next: 0 }),
     );
+    if (!outcome.items) outcome = withException(outcome, task);
     try {
       await host.notifications.settle([...this.recorded], effectOf(outcome));
     } catch (error) {
@@ -59,9 +61,11 @@ export class TaskRun {
       const stopped = host.run.interrupt.aborted;
       const outcome = stopped
         ? outcomeOfError(new Error(`interrupted with ${rounds.length - index} of ${rounds.length} items left`))
-        : await caught(() => this.round(locals, scope, { rounds, next: index + 1 }));
+        : withException(await caught(() => this.round(locals, scope, { rounds, next: index + 1 })), task);
       const result = { ...outcome.result, ...round };
-      items.push({ label: labelOf(loop, round, scope), outcome: { ...outcome, result, scope } });
+      // In Ansible, the label of a skipped item reads that item's result too.
+      if (scope.asAnsible && result.skipped) this.register(result);
+      items.push(labelled({ ...outcome, result, scope }, loop, round, scope));
       this.register(result);
       const lost = result.unreachable && outcome.delegate === undefined;
       if (stopped || lost || (loop.breakWhen && this.breaks(loop, scope, items))) break;
@@ -90,20 +94,21 @@ export class TaskRun {
     let mayHaveChanged = false;
     for (let attempt = 1; ; attempt++) {
       const call = new ModuleCall(this.hostTask, locals, scope);
-      const invoked = await invoke(call, attempt === 1 ? { ...place, graph: this.graph } : undefined, {
+      const warnings: string[] = [];
+      let invoked = await invoke(call, attempt === 1 ? { ...place, graph: this.graph } : undefined, {
         beforeChange: () => this.record(scope, true),
         progress: (sent, total) => run.emit({ type: 'progress', ...this.identity, sent, total }),
-        warn: (message) =>
-          run.say('warning', this.hidden ? 'a warning is hidden by no_log' : message, {
-            host: host.name,
-            at: task.at,
-          }),
+        warn: (message) => {
+          warnings.push(message);
+          run.say('warning', this.hidden ? 'a warning is hidden by no_log' : message, { host: host.name, at: task.at });
+        },
       });
+      const asAnsible = task.settings.dialect === 'jinja';
+      if (asAnsible && warnings.length > 0) invoked = { ...invoked, result: { ...invoked.result, warnings } };
       const earlier = { changedEarlier: changedByRetry, cutOff: invoked.cutOff || mayHaveChanged };
       if (invoked.broken || invoked.result.skipped) return { ...invoked, ...earlier };
       const outcome = this.judge(invoked, scope, task.until || retries > 0 ? attempt : undefined);
       if (outcome.broken) return { ...outcome, cutOff: outcome.cutOff || mayHaveChanged };
-      const asAnsible = task.settings.dialect === 'jinja';
       const polls = task.until && (retries > 0 || !asAnsible);
       const met = polls ? allHold(task.until, scope) : retries === 0 || !outcome.result.failed;
       if (met) {
@@ -133,7 +138,7 @@ export class TaskRun {
 
   /** Applies `changed_when` and `failed_when`, which see the result under its registered name. */
   private judge(outcome: Outcome, scope: HostScope, attempts: number | undefined): Outcome {
-    const { changedWhen, failedWhen } = this.hostTask.task;
+    const { changedWhen, failedWhen, settings } = this.hostTask.task;
     let result = attempts === undefined ? outcome.result : { ...outcome.result, attempts };
     const update = (change: Dict): void => {
       result = { ...result, ...change };
@@ -147,6 +152,8 @@ export class TaskRun {
       if (failedWhen) {
         const failed = allHold(failedWhen, scope);
         const why = `"failed_when" is true: ${failedWhen.map(({ source }) => source.trim()).join(' and ')}`;
+        if (!failed && outcome.result.failed && settings.dialect === 'jinja' && failuresHaveException())
+          result = withExceptionSuppressed(result);
         update({ failed, failed_when_result: failed, ...(failed && !result.msg && { msg: why }) });
       }
       return { ...outcome, result };

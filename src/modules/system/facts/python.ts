@@ -4,15 +4,18 @@ import type { Collector } from './collector.js';
 
 const LEVELS: Readonly<Record<string, string>> = { a: 'alpha', b: 'beta', rc: 'candidate' };
 
+/** The programs in an `ansible_python_interpreter`, unless it leaves the choice to the host. */
+export function namedPrograms(interpreter: Value | undefined): string[] | undefined {
+  if (typeof interpreter !== 'string' || interpreter.startsWith('auto')) return undefined;
+  return interpreter
+    .trim()
+    .split(/\s+/)
+    .filter((word) => !/^-|(?:^|\/)env$/.test(word));
+}
+
 /** Asks only for `-V`, which answers before the interpreter starts. A host without Python has none of these facts. */
 export function python(interpreter: Value | undefined): Collector {
-  const isNamed = typeof interpreter === 'string' && !interpreter.startsWith('auto');
-  const names = isNamed
-    ? interpreter
-        .trim()
-        .split(/\s+/)
-        .filter((word) => !/^-|(?:^|\/)env$/.test(word))
-    : ['python3', 'python'];
+  const names = namedPrograms(interpreter) ?? ['python3', 'python'];
   return {
     subsets: ['python', 'python_version'],
     commands: { python: sh`for name in ${names}; do command -v "$name" && $limit "$name" -V 2>&1 && break; done` },
