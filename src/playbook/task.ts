@@ -1,12 +1,13 @@
 import type { Position } from '../document/diagnostic.js';
 import type { Node } from '../document/node.js';
 import { didYouMean } from '../document/suggest.js';
+import type { Module } from '../modules/module.js';
 import { lookupNames } from '../template/compile.js';
 import type { RawDict } from '../vars/layer.js';
 import { readAction } from './action.js';
 import type { LoadContext } from './context.js';
 import { deferringFaults, isOfCollection, missingModule } from './faults.js';
-import { type Fields, isStatic } from './fields.js';
+import { Fields, isStatic } from './fields.js';
 import type { Loop, Settings, Task } from './model.js';
 import { inherit, readHead, STEP_KEYWORDS } from './settings.js';
 import { checkSources } from './sources.js';
@@ -40,6 +41,16 @@ const UNSUPPORTED: Readonly<Record<string, string>> = {
 
 export function unsupportedKeywordFix(key: string): string | undefined {
   return Object.hasOwn(UNSUPPORTED, key) ? UNSUPPORTED[key] : undefined;
+}
+
+/** Jinja content may name Ansible's debugger, which only ever asks at a terminal. A run goes on as if it had none. */
+export function withoutDebugger(fields: Fields): Fields {
+  const entry = fields.dialect === 'jinja' ? fields.entry('debugger') : undefined;
+  if (!entry) return fields;
+  if ((fields.text('debugger') ?? 'never') !== 'never')
+    fields.problems.warn('tsplay has no task debugger, so "debugger" is passed over', entry.keyAt);
+  const entries = new Map([...fields.node.entries].filter(([key]) => key !== 'debugger'));
+  return new Fields({ ...fields.node, entries }, fields.what, fields.dialect, fields.loader);
 }
 
 /** Which module a task calls, and where its arguments are. */
@@ -113,6 +124,9 @@ export function readTask(fields: Fields, call: WrittenCall, parent: Settings, co
   refuseReserved(fields, call);
   const { value: read, faults } = deferringFaults(fields, () => readKeywords(fields, call, parent, context));
   if (!read) return undefined;
+  // Ansible refuses this as it loads, whether or not the handler would run.
+  if (read.module.steersPlay && read.args.action === 'end_role' && context.onHandler && fields.dialect === 'jinja')
+    fields.problems.error('a handler cannot end a role', call.at, "Put it among the role's tasks.");
   // A file that is missing now may be there when the task's turn comes, so the task stays as it is.
   const sources = deferringFaults(fields, () => checkSources(read, read.settings, context));
   const task = {
@@ -134,6 +148,21 @@ function refuseReserved({ dialect, problems }: Fields, { node }: WrittenCall): v
   }
 }
 
+/** In Jinja content, Ansible's module stands in where the task asks for something that only that one does. */
+function moduleFor(
+  fields: Fields,
+  { name, at, node }: WrittenCall,
+  settings: Settings,
+  { library }: LoadContext,
+): Module {
+  const own = library.require(name, at, settings);
+  if (fields.dialect !== 'jinja' || own.control) return own;
+  const isGiven = (argument: string): boolean =>
+    [node, fields.get('args')].some((given) => given?.kind === 'map' && given.entries.has(argument));
+  const isBeyondIt = (fields.has('async') && !own.supportsAsync) || own.leftToAnsible?.some(isGiven);
+  return (isBeyondIt && library.ansiblesOwn(name, own, settings.collections)) || own;
+}
+
 function readKeywords(
   fields: Fields,
   call: WrittenCall,
@@ -145,7 +174,7 @@ function readKeywords(
   if (fields.has('local_action')) {
     settings = { ...settings, options: { ...settings.options, delegate_to: { raw: 'localhost', at: call.at } } };
   }
-  const found = problems.attempt(() => context.library.require(call.name, call.at, settings));
+  const found = problems.attempt(() => moduleFor(fields, call, settings, context));
   if (!found && fields.dialect !== 'jinja') return undefined;
   const module = found ?? missingModule(call.name);
   if (fields.has('async') && !module.supportsAsync) {
@@ -155,19 +184,14 @@ function readKeywords(
       'Use "timeout" to limit how long it takes.',
     );
   }
-  const poll = fields.definition('poll', { type: 'int' });
-  if (fields.has('async') && module.supportsAsync === 'polled' && poll?.raw === 0)
-    problems.error(`${module.name} cannot run with "poll: 0"`, poll.at, 'Leave "poll" out, to wait for it.');
   const action = readAction(fields, module, found ? [fields.get('args'), call.node, call.more] : [], call.at, settings);
-  const steering = module.steersPlay && context.onHandler ? action.args.action : undefined;
-  if (steering === 'flush_handlers')
+  if (module.steersPlay && context.onHandler && action.args.action === 'flush_handlers')
     problems.error('a handler cannot flush handlers', call.at, 'Notify the other handler instead.');
-  if (steering === 'end_role' && fields.dialect === 'jinja')
-    problems.error('a handler cannot end a role', call.at, "Put it among the role's tasks.");
   return {
     kind: 'task',
     ...readHead(fields, settings),
     ...action,
+    lacksModule: !found,
     notInstalled: !found && (isOfCollection(call.name) || context.library.has(call.name, settings.collections)),
     loop: readLoop(fields, settings, context),
     register: fields.variableName('register'),
@@ -177,7 +201,7 @@ function readKeywords(
     retries: fields.definition('retries', { type: 'int' }),
     delay: fields.definition('delay', { type: 'float' }),
     async: fields.definition('async', { type: 'int' }),
-    poll,
+    poll: fields.definition('poll', { type: 'int' }),
   };
 }
 

@@ -93,6 +93,7 @@ export class PlayState {
       vars: base.vars,
       params: base.params,
       searchPath: base.searchPath,
+      asAnsible: base.asAnsible,
       speculative,
       searchFolder,
       warn: speculative ? undefined : (message) => this.run.say('warning', message, { host: host.name }),
@@ -102,7 +103,7 @@ export class PlayState {
         if (local === undefined && unsettled?.has(key)) throw new Error(`${key} is not known yet`);
         return local !== undefined ? local : (base.locals(key) ?? this.magic(key, host));
       },
-    });
+    } satisfies Surroundings & Record<keyof Surroundings, unknown>);
   }
 
   /** The variables of a step's own host. first_found looks for a file where the step's module would. */
