@@ -94,3 +94,14 @@ test('no job starts if a link stands for its folder in ansible_async_dir', async
   expect((await run([], NO_ANSIBLE)).tasks[0].reason).toContain("is a link, or another user's");
   expect(readdirSync(join(cwd, 'elsewhere'))).toEqual([]);
 });
+
+test('a job that an earlier release left in the state folder is still found', async () => {
+  const begin = playOf('- { command: echo kept, async: 90, poll: 0, register: job }');
+  const { cwd, run } = content(begin, { 'look.yaml': playOf(`${AWAIT}\n- debug: { msg: "{{ ended.stdout }}" }`) });
+  const job = (await run()).tasks[0].result;
+  expect(readdirSync(join(cwd, 'state/jobs'))).toEqual([job.ansible_job_id]);
+
+  const ran = await run(['-e', JSON.stringify({ job, ansible_async_dir: join(cwd, 'new') })], {}, 'look.yaml');
+
+  expect(ran.task('debug')?.result.msg, ran.all).toBe('kept');
+});

@@ -1,6 +1,6 @@
 import { sh } from '../../transport/script.js';
 import { defineModule, succeeded } from '../module.js';
-import { jobFolder, jobStatus, statusScript } from './job.js';
+import { foundJobFolder, jobStatus, statusScript } from './job.js';
 
 export const asyncStatus = defineModule({
   name: 'async_status',
@@ -18,7 +18,7 @@ export const asyncStatus = defineModule({
   },
   volatile: true,
   async plan({ jid, mode }, context) {
-    const folder = jobFolder(context, jid);
+    const folder = foundJobFolder(context, jid);
     const status = jobStatus(jid, await context.probe(statusScript(folder)));
     if (mode === 'status' || status.results_file === undefined) return { result: status };
     return {

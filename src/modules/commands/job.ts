@@ -24,11 +24,20 @@ interface JobRecord extends JobCommand {
   readonly limit: number;
 }
 
-export function jobFolder(context: Context, id: string): Script {
+function jobFolder(context: Context, id: string): Script {
   if (!/^j?\d+\.\d+$/.test(id)) throw new TaskFailure(`"${id}" is not the id of a job`);
   const shared = ansibleFolder(context);
   // A folder of its own in there, since old jobs beside a new one are deleted.
-  return shared === undefined ? sh`${context.stateFolder}/jobs/${id}` : sh`${hostPath(shared)}/tsplay-"$(id -u)"/${id}`;
+  return shared === undefined ? inStateFolder(context, id) : sh`${hostPath(shared)}/tsplay-"$(id -u)"/${id}`;
+}
+
+const inStateFolder = (context: Context, id: string): Script => sh`${context.stateFolder}/jobs/${id}`;
+
+/** The folder of a job that has begun. Earlier releases kept those of Jinja content in the state folder too. */
+export function foundJobFolder(context: Context, id: string): Script {
+  const folder = jobFolder(context, id);
+  if (ansibleFolder(context) === undefined) return folder;
+  return sh`"$(job=${inStateFolder(context, id)}; [ -d "$job" ] || job=${folder}; printf %s "$job")"`;
 }
 
 /** Where Jinja content expects its jobs to be. */
