@@ -39,8 +39,8 @@ export interface RunOptions {
   readonly stdout?: Writable;
   /** Promises that no process of the script outlives it, which makes it cheaper to start. */
   readonly leavesNoDaemon?: boolean;
-  /** A probe for the same round trip, which starts when the script has ended. See `Output.probed`. */
-  readonly thenProbe?: Script;
+  /** A probe for the same round trip, which starts when the script has ended. Its signal ends only the probe. See `Output.probed`. */
+  readonly thenProbe?: { readonly script: Script; readonly signal?: AbortSignal };
   /** Ends the script and its children on the host, and rejects with the signal's reason. */
   readonly signal?: AbortSignal;
 }

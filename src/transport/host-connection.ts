@@ -66,7 +66,9 @@ export class HostConnection implements Connection {
     try {
       signal?.throwIfAborted();
       this.roundTrips++;
-      return await shell.run(command, options, thenProbe && evaluation(thenProbe, env, cwd));
+      const output = await shell.run(command, options, thenProbe && evaluation(thenProbe.script, env, cwd));
+      void output.probed?.finally(onAbort(thenProbe?.signal, () => shell.stop()));
+      return output;
     } catch (error) {
       if (!this.curedByTerminal(error)) throw error;
     } finally {

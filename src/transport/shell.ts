@@ -120,7 +120,7 @@ export class Shell {
   }
 
   run(command: string, { stdin: input, stdout: sink, leavesNoDaemon }: RunOptions, probe?: string): Promise<Output> {
-    this.begin(2);
+    this.begin(2, 1);
     let answer = this.expect(sink);
     if (input === undefined || (Buffer.isBuffer(input) && input.length <= protocol.INLINE_INPUT_LIMIT)) {
       const probed = probe === undefined ? undefined : this.expect().catch(() => undefined);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -53,6 +53,15 @@ test('each edit in a loop costs one round trip, and sees the ones before it', as
     'line 19',
   ]);
   expect(recap.stats.h1.roundTrips).toBeLessThanOrEqual(items.length);
+});
+
+test('on a new host each file costs one round trip, as its probe goes behind the write before it', async () => {
+  const trips = async (lookAhead) => {
+    const { recap } = await remoteProject(playOf(copies(12)), [sshd.hostVars(1)]).play({ lookAhead });
+    expect(recap.hosts.h1.changed).toBe(12);
+    return recap.stats.h1.roundTrips;
+  };
+  expect([await trips(true), await trips(false)]).toEqual([13, 24]);
 });
 
 test('a task that stays on the controller costs none', async () => {
@@ -110,6 +119,35 @@ test('no task waits behind the probe of one that did not run', async () => {
 - stat: { path: "{{ dir }}" }`;
   const { play, read } = project(playOf(tasks));
   expect([(await play({ modules: [stuck] })).exitCode, read('probed')]).toEqual([0, '']);
+});
+
+test('nor behind a probe that followed a write, and that one ends with the run', async () => {
+  const stuckOnPath = api.defineModule({
+    name: 'stuck_on_path',
+    description: '',
+    example: '',
+    args: { path: { type: 'str', description: '' } },
+    inspectsPath: true,
+    async plan({ path }, context) {
+      await context.probe(api.sh`sh -c 'echo $$ >>"$0"; exec sleep 1000' ${path}`);
+      return { result: {} };
+    },
+  });
+  // The command keeps the first look-ahead short, and the first file makes the host one that changes.
+  const tasks = `
+- { copy: { content: x, dest: "{{ dir }}/first" } }
+- command: "true"
+- block:
+    - { copy: { content: x, dest: "{{ dir }}/second" }, failed_when: true }
+    - { stuck_on_path: { path: "{{ dir }}/pids" } }
+  rescue: [{ shell: "until [ -s {{ dir }}/pids ]; do sleep 0.05; done" }]
+- { copy: { content: x, dest: "{{ dir }}/last" } }`;
+  const { play, read, lines } = remoteProject(playOf(tasks), [sshd.hostVars(1)]);
+
+  const { exitCode } = await play({ modules: [stuckOnPath] });
+
+  expect([exitCode, read('last'), lines('pids').length]).toEqual([0, 'x', 1]);
+  await expect.poll(() => existsSync(`/proc/${lines('pids')[0]}`), { timeout: 10_000 }).toBe(false);
 });
 
 const OWN_FILES = Array.from(

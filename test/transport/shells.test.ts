@@ -217,7 +217,7 @@ for (const [name, available, start] of HOSTS.slice(client.name ? 1 : 0)) {
     test('a script that leaves no daemon is answered, followed by its probe, and killed if it ignores an abort', async () => {
       const own = open(server.target);
       const [file, stop] = [join(scratch(), 'pids'), new AbortController()];
-      const options = { leavesNoDaemon: true, thenProbe: sh`cat ${file}`, signal: stop.signal };
+      const options = { leavesNoDaemon: true, thenProbe: { script: sh`cat ${file}` }, signal: stop.signal };
       const output = await own.run(sh`cat >${file}; echo o; echo e >&2; exit 3`, {
         ...options,
         stdin: Buffer.from('x'),

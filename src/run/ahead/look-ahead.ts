@@ -28,36 +28,65 @@ const lineUps = new WeakMap<Graph, LineUp>();
  * the cache. A wrong guess costs nothing but a probe, so whatever goes wrong here is left for the task to meet.
  */
 export function lookAhead(current: ModuleCall, upcoming: Upcoming): void {
-  const { host, task } = current.hostTask;
+  const { host } = current.hostTask;
   const { run } = host;
-  const { connection, become } = current.access;
-  const cache = run.probesOf(connection);
+  const cache = run.probesOf(current.access.connection);
   const { reach } = cache;
-  if (reach === 0 || task.settings.options.timeout) return;
+  if (reach === 0) return;
   const send = cache.sender();
   // A loop that has just started goes out whole, so that it costs one round trip however long it is.
-  let budget = reach + (upcoming.next === 1 ? Math.min(upcoming.rounds.length, MAX_LOOP_AHEAD) : 0);
-  const unsettled = new Set<string>();
-  for (const [hostTask, locals] of callsAfter(current.hostTask, upcoming, reach, unsettled)) {
-    if (budget-- <= 0) return;
+  const budget = reach + (upcoming.next === 1 ? Math.min(upcoming.rounds.length, MAX_LOOP_AHEAD) : 0);
+  for (const call of guessCalls(current, upcoming, reach, budget)) {
     let probed = false;
+    const planned = guessProbes(call, (script) => {
+      probed = true;
+      send(script, call.options(run.abort), call.subject);
+    });
+    // A command voids whatever is asked beyond it. One that asks nothing first is sure to run, and one with `creates`
+    // is likely to on a host that has been needing changes.
+    const isCommand = planned && call.hostTask.task.module.freeForm && !call.check;
+    if (isCommand && (!probed || run.changes.isExposedTo(host.play.drifted, call.subject))) return;
+  }
+}
+
+/**
+ * The calls that are expected after `current` on its connection and as its user, among the next `reach` tasks and at
+ * most `budget` calls.
+ */
+export function* guessCalls(
+  current: ModuleCall,
+  upcoming: Upcoming,
+  reach: number,
+  budget: number,
+): Generator<ModuleCall> {
+  const { host, task } = current.hostTask;
+  const { connection, become } = current.access;
+  if (task.settings.options.timeout) return;
+  const unsettled = new Set<string>();
+  let left = budget;
+  for (const [hostTask, locals] of callsAfter(current.hostTask, upcoming, reach, unsettled)) {
+    if (left-- <= 0) return;
     try {
       const scope = host.play.scopeOf(host, hostTask.task, locals, unsettled);
       if (skipUnlessDue(hostTask.task.settings, scope)) continue;
       if (hostTask.task.module.volatile) return;
       const call = new ModuleCall(hostTask, locals, scope);
-      if (call.access.connection !== connection || call.access.become?.user !== become?.user) continue;
-      const probe = async (script: Script) => {
-        probed = true;
-        send(script, call.options(run.abort), call.subject);
-        return new Promise<never>(() => undefined);
-      };
-      Promise.resolve(call.plan(probe, run.abort, () => undefined)).catch(() => undefined);
-      // A command voids whatever is asked beyond it. One that asks nothing first is sure to run, and one with `creates`
-      // is likely to on a host that has been needing changes.
-      const isCommand = hostTask.task.module.freeForm && !call.check;
-      if (isCommand && (!probed || run.changes.isExposedTo(host.play.drifted, call.subject))) return;
+      if (call.access.connection === connection && call.access.become?.user === become?.user) yield call;
     } catch {}
+  }
+}
+
+/** Begins a call's plan, and tells `onProbe` what it asks. No answer ever comes. False if the plan fails at once. */
+export function guessProbes(call: ModuleCall, onProbe: (script: Script) => void): boolean {
+  const probe = async (script: Script): Promise<never> => {
+    onProbe(script);
+    return new Promise<never>(() => undefined);
+  };
+  try {
+    Promise.resolve(call.plan(probe, call.hostTask.host.run.abort, () => undefined)).catch(() => undefined);
+    return true;
+  } catch {
+    return false;
   }
 }
 

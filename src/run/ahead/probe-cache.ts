@@ -44,7 +44,16 @@ export class ProbeCache {
   ) {}
 
   get reach(): number {
-    return this.rest > 0 ? 0 : this.width;
+    return this.isResting ? 0 : this.width;
+  }
+
+  get isResting(): boolean {
+    return this.rest > 0;
+  }
+
+  /** Aborted when the probes that have been sent so far are no longer wanted. */
+  get givenUp(): AbortSignal {
+    return this.stop.signal;
   }
 
   /** Notes that a task needed no change, which makes it likelier that the next ones do not either. */
@@ -70,11 +79,10 @@ export class ProbeCache {
     };
   }
 
-  /** Takes the answer to a probe that went behind a change, when the log of changes was at `place`. */
-  keep(script: Script, options: ProbeOptions, subject: Subject, place: number, output: Output): void {
-    const key = keyOf(script, options);
+  /** Takes over a probe that went behind a change, when the log of changes was at `place`. */
+  keep(script: Script, options: ProbeOptions, subject: Subject, place: number, output: Early['output']): void {
     this.waiting = this.waiting.filter((early) => this.isGood(early));
-    this.waiting.push({ key, subject, output: Promise.resolve(output), asked: Date.now(), place, answered: true });
+    this.expect(keyOf(script, options), options, subject, place, output);
   }
 
   /** Undefined, at once or in the end, means that the task has to ask. */
@@ -107,17 +115,21 @@ export class ProbeCache {
   }
 
   private send(key: string, script: Script, options: ProbeOptions, subject: Subject): void {
+    const answer = this.connection.probe(script, { ...options, signal: this.givenUp, ahead: true });
+    this.expect(key, options, subject, this.changes.now, answer);
+  }
+
+  private expect(key: string, options: ProbeOptions, subject: Subject, place: number, answer: Early['output']): void {
     const { stop } = this;
     const unwatch = onAbort(options.signal, () => stop.abort());
-    const output = this.connection
-      .probe(script, { ...options, signal: stop.signal, ahead: true })
+    const output = answer
       // A failure is left for the task itself to meet.
       .catch(() => undefined)
       .finally(() => {
         early.answered = true;
         unwatch();
       });
-    const early: Early = { key, subject, output, asked: Date.now(), place: this.changes.now, answered: false };
+    const early: Early = { key, subject, output, asked: Date.now(), place, answered: false };
     this.waiting.push(early);
   }
 

@@ -4,7 +4,7 @@ import type { Host, Plan, Result } from '../../modules/module.js';
 import type { Output } from '../../transport/connection.js';
 import { timerMs, unlessAborted } from '../../transport/deferred.js';
 import type { Script } from '../../transport/script.js';
-import { applyAndAskAgain } from '../ahead/ask-again.js';
+import { applyAndAskBehind } from '../ahead/ask-behind.js';
 import { lookAhead, type Upcoming } from '../ahead/look-ahead.js';
 import { numberKeyword } from '../keywords.js';
 import type { ModuleCall } from './call.js';
@@ -39,8 +39,7 @@ export async function invoke(call: ModuleCall, upcoming: Upcoming | undefined, h
   let allOrNothing = false;
   try {
     const ahead = task.module.volatile || run.settings.lookAhead === false ? undefined : upcoming;
-    const asked: Script[] = [];
-    const plan = await unlessAborted(makePlan(call, ahead, asked, signal, hooks), timeout?.signal);
+    const plan = await unlessAborted(makePlan(call, ahead, signal, hooks), timeout?.signal);
     let result = { changed: plan.apply !== undefined, ...plan.result };
     const { apply, rehearse } = plan;
     if (rehearse && call.check) result = { ...result, ...(await rehearse(hostFor(call, signal, hooks))) };
@@ -50,11 +49,8 @@ export async function invoke(call: ModuleCall, upcoming: Upcoming | undefined, h
       await hooks.beforeChange();
       applying = true;
       allOrNothing = !plan.piecemeal && WHOLE_FILE.includes(task.module.writes?.kind ?? '');
-      const [question] = task.module.writes?.kind === 'edit' && ahead?.rounds[ahead.next] && !timeout ? asked : [];
       const work = (): Promise<Result | undefined> =>
-        question
-          ? applyAndAskAgain(call, apply, hostFor(call, signal, hooks), question)
-          : run.changes.during(call.change, () => apply(hostFor(call, signal, hooks)));
+        applyAndAskBehind(call, apply, hostFor(call, signal, hooks), ahead);
       result = { ...result, ...(await (plan.awaySeconds ? run.locks.across(target, plan.awaySeconds, work) : work())) };
     }
     const diffs = call.diff ? plan.diffs : undefined;
@@ -78,20 +74,19 @@ export async function invoke(call: ModuleCall, upcoming: Upcoming | undefined, h
   }
 }
 
-/** `asked` gains the script of each probe. */
 async function makePlan(
   call: ModuleCall,
   ahead: Upcoming | undefined,
-  asked: Script[],
   signal: AbortSignal,
   hooks: Hooks,
 ): Promise<Plan> {
   const { task, host } = call.hostTask;
   const { run } = host;
+  let asked = 0;
   const probe = async (script: Script): Promise<Output> => {
     const { connection } = call.access;
     const options = call.options(signal);
-    const first = asked.push(script) === 1;
+    const first = ++asked === 1;
     const early = ahead && run.probesOf(connection).take(script, options);
     const known = early && (await unlessAborted(early, signal));
     if (known) return known;
@@ -104,7 +99,7 @@ async function makePlan(
   const planning = async (): Promise<Plan> => call.plan(probe, signal, hooks.warn);
   // Whatever a task waits for happens meanwhile, so nothing asked before the wait holds after it.
   const plan = await (task.module.volatile ? run.changes.during(call.change, planning) : planning());
-  if (asked.length === 0) return plan;
+  if (asked === 0) return plan;
   const cache = run.probesOf(call.access.connection);
   if (plan.apply && !call.check) {
     host.play.drifted.add(call.delegate ?? host.name);
