@@ -6,7 +6,7 @@ import { isRoot, type Sshd, type SshdOptions, startSshd } from '../test/support/
 import { folderWith, measure, median, ratio, repeat, type Sample, spread, TSPLAY, table } from './measure.js';
 import { workload } from './workload.js';
 
-const ROUNDS = 15;
+const ROUNDS = 45;
 
 async function compare(title: string, servers: readonly Sshd[]): Promise<void> {
   const work = workload(servers.map((sshd) => sshd.hostVars()));
