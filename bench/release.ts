@@ -10,7 +10,7 @@ try {
   const tools = Object.entries({ 'the last release': await releaseCommand(), 'this checkout': TSPLAY }).map(
     ([name, argv]) => ({ name, argv, first: [] as Sample[], converged: [] as Sample[] }),
   );
-  await repeat(9, async () => {
+  await repeat(25, async () => {
     for (const { argv, first, converged } of tools) {
       work.wipe();
       for (const samples of [first, converged])
