@@ -28,6 +28,16 @@ test('a host that failed before clear_host_errors comes back only in the next pl
   expect((await messages(plays, { hosts: 2 })).said).toEqual(['h1: second', 'h2: first', 'h2: second']);
 });
 
+test('so does one that was unreachable, with a warning, since Ansible would go on with it', async () => {
+  const first = playOf(`- ping:\n- meta: clear_host_errors\n- ${say('first')}`);
+  const files = { 'host_vars/h1.yaml': '{ ansible_connection: ssh, ansible_host: 127.0.0.1, ansible_port: 1 }' };
+  const { said, all } = await messages(first + playOf(`- ${say('second')}`), { hosts: 2, files });
+  expect(said).toEqual(['h1: second', 'h2: first', 'h2: second']);
+  expect(all.split('\n').filter((line) => line.includes('only in the next play'))).toEqual([
+    expect.stringContaining('"host":"h1"'),
+  ]);
+});
+
 test.each([
   ['[true, true]', 'ok', undefined],
   ['[true, false]', 'failed', 'Assertion failed'],

@@ -52,7 +52,13 @@ function clearErrors(task: Task, present: readonly PlayHost[], { play, failures 
   for (const host of goingOn) failures.forgive(host);
   for (const host of play.hosts) host.ended ||= Boolean(run.host(host.name).out) && !goingOn.has(host);
   for (const name of play.allHosts) {
-    if (!run.hosts.get(name)?.out) continue;
+    const out = run.hosts.get(name)?.out;
+    if (!out) continue;
+    if (asAnsible && out === 'unreachable') {
+      const message =
+        'it was unreachable, so it comes back only in the next play. Ansible would take it through the rest of this one';
+      run.say('warning', message, { host: name, at: task.at, fix: 'Put what it must still run in a play of its own.' });
+    }
     run.setOut(name, undefined);
     if (asAnsible) run.host(name).cleared = { ...run.host(name).counts };
   }
