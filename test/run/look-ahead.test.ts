@@ -55,6 +55,15 @@ test('each edit in a loop costs one round trip, and sees the ones before it', as
   expect(recap.stats.h1.roundTrips).toBeLessThanOrEqual(items.length);
 });
 
+test('so does an edit of a path that only the host can work out', async () => {
+  const task = `- lineinfile: { path: $FOLDER/lines, line: "{{ item }}", create: true }
+  environment: { FOLDER: "{{ dir }}" }
+  loop: [a, b, c, d, e, f]`;
+  const { read, play } = remoteProject(playOf(task), [sshd.hostVars(1)]);
+  const { recap } = await play();
+  expect([read('lines'), recap.stats.h1.roundTrips]).toEqual(['a\nb\nc\nd\ne\nf\n', 7]);
+});
+
 test('on a new host each file costs one round trip, as its probe goes behind the write before it', async () => {
   const trips = async (lookAhead) => {
     const { recap } = await remoteProject(playOf(copies(12)), [sshd.hostVars(1)]).play({ lookAhead });

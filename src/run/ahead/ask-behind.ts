@@ -44,8 +44,10 @@ export async function applyAndAskBehind(
 function nextQuestion(current: ModuleCall, upcoming: Upcoming): Question | undefined {
   if (current.hostTask.host.run.probesOf(current.access.connection).isResting) return undefined;
   const [call] = guessCalls(current, upcoming, 1, 1);
-  // A probe of one path is soon over, so little is lost if its task does not run.
-  if (call?.subject.path === undefined) return undefined;
+  if (!call) return undefined;
+  // A probe of one path is soon over, so little is lost if its task does not run. An edit has one path even where only
+  // the host can say which, as with ~/.profile.
+  if (call.subject.path === undefined && call.hostTask.task.module.writes?.kind !== 'edit') return undefined;
   const question: Question = { call };
   guessProbes(call, (script) => {
     question.script ??= script;
